@@ -1,0 +1,135 @@
+//! Samples with their features, outcome, covariates and groups.
+
+use crate::block::{Block, Feature};
+use crate::error::{DataError, expect_distinct, expect_length};
+use crate::outcome::{Outcome, TimeUnit};
+
+/// A clinical variable.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Covariate {
+    /// The column's name.
+    pub name: String,
+    /// One value per sample.
+    pub values: CovariateValues,
+}
+
+/// The values of a [`Covariate`].
+#[derive(Debug, Clone, PartialEq)]
+pub enum CovariateValues {
+    /// Numbers; NaN is missing.
+    Numbers(Vec<f64>),
+    /// Categories; `None` is missing.
+    Levels(Vec<Option<String>>),
+}
+
+/// Everything that a study knows about its samples. Every part has one row per sample, in one order.
+#[derive(Debug, Clone)]
+pub struct Cohort {
+    samples: Vec<String>,
+    blocks: Vec<Block>,
+    outcome: Outcome,
+    time_unit: Option<TimeUnit>,
+    covariates: Vec<Covariate>,
+    groups: Option<Vec<String>>,
+    fixed_test: Option<Vec<bool>>,
+}
+
+impl Cohort {
+    /// Checks that the parts agree in length and that names are not repeated.
+    pub fn new(samples: Vec<String>, blocks: Vec<Block>, outcome: Outcome) -> Result<Self, DataError> {
+        expect_distinct("sample", samples.iter().map(String::as_str))?;
+        expect_distinct("block", blocks.iter().map(Block::name))?;
+        expect_length("the outcome", outcome.len(), samples.len())?;
+        for block in &blocks {
+            expect_length(block.name(), block.values().nrows(), samples.len())?;
+        }
+        if blocks.iter().all(|block| block.features().is_empty()) {
+            return Err(DataError::NoFeatures);
+        }
+        if matches!(&outcome, Outcome::Continuous(values) if values.iter().any(|value| !value.is_finite())) {
+            return Err(DataError::Infinite { what: "the outcome".into() });
+        }
+        Ok(Self {
+            samples,
+            blocks,
+            outcome,
+            time_unit: None,
+            covariates: Vec::new(),
+            groups: None,
+            fixed_test: None,
+        })
+    }
+
+    /// States the unit of follow-up times.
+    pub fn with_time_unit(self, time_unit: Option<TimeUnit>) -> Self {
+        Self { time_unit, ..self }
+    }
+
+    /// Adds clinical variables.
+    pub fn with_covariates(self, covariates: Vec<Covariate>) -> Result<Self, DataError> {
+        expect_distinct("covariate", covariates.iter().map(|covariate| covariate.name.as_str()))?;
+        for Covariate { name, values } in &covariates {
+            let length = match values {
+                CovariateValues::Numbers(numbers) if numbers.iter().any(|number| number.is_infinite()) => {
+                    return Err(DataError::Infinite { what: name.clone() });
+                }
+                CovariateValues::Numbers(numbers) => numbers.len(),
+                CovariateValues::Levels(levels) => levels.len(),
+            };
+            expect_length(name, length, self.samples.len())?;
+        }
+        Ok(Self { covariates, ..self })
+    }
+
+    /// Names each sample's group, such as its patient. A group never sits on both sides of a split.
+    pub fn with_groups(self, groups: Vec<String>) -> Result<Self, DataError> {
+        expect_length("the group column", groups.len(), self.samples.len())?;
+        Ok(Self { groups: Some(groups), ..self })
+    }
+
+    /// Marks the samples of a fixed test set, which then replaces cross-validation.
+    pub fn with_fixed_test(self, is_test: Vec<bool>) -> Result<Self, DataError> {
+        expect_length("the split column", is_test.len(), self.samples.len())?;
+        Ok(Self { fixed_test: Some(is_test), ..self })
+    }
+
+    /// The sample names.
+    pub fn samples(&self) -> &[String] {
+        &self.samples
+    }
+
+    /// The tables of features.
+    pub fn blocks(&self) -> &[Block] {
+        &self.blocks
+    }
+
+    /// The features of all blocks, end to end. Column numbers count along this order.
+    pub fn features(&self) -> impl Iterator<Item = &Feature> {
+        self.blocks.iter().flat_map(Block::features)
+    }
+
+    /// What is to be predicted.
+    pub fn outcome(&self) -> &Outcome {
+        &self.outcome
+    }
+
+    /// The unit of follow-up times, if known.
+    pub fn time_unit(&self) -> Option<TimeUnit> {
+        self.time_unit
+    }
+
+    /// The clinical variables.
+    pub fn covariates(&self) -> &[Covariate] {
+        &self.covariates
+    }
+
+    /// Each sample's group, if samples are grouped.
+    pub fn groups(&self) -> Option<&[String]> {
+        self.groups.as_deref()
+    }
+
+    /// Whether each sample is in the fixed test set, if there is one.
+    pub fn fixed_test(&self) -> Option<&[bool]> {
+        self.fixed_test.as_deref()
+    }
+}

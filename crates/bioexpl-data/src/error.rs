@@ -1,0 +1,35 @@
+//! What can be wrong with a cohort.
+
+/// Why a cohort cannot be built or used.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum DataError {
+    #[error("{what} has {found} entries where {expected} are needed")]
+    Shape { what: String, found: usize, expected: usize },
+    #[error("the {kind} {name:?} appears more than once")]
+    RepeatedName { kind: &'static str, name: String },
+    #[error("{what} holds an infinite value")]
+    Infinite { what: String },
+    #[error("the cohort has no features")]
+    NoFeatures,
+    #[error("none of the {genes} genes of the list {list:?} is among the features")]
+    NoMatchingGenes { list: String, genes: usize },
+}
+
+pub(crate) fn expect_length(what: &str, found: usize, expected: usize) -> Result<(), DataError> {
+    if found == expected {
+        return Ok(());
+    }
+    Err(DataError::Shape { what: what.to_owned(), found, expected })
+}
+
+pub(crate) fn expect_distinct<'a>(
+    kind: &'static str,
+    names: impl IntoIterator<Item = &'a str>,
+) -> Result<(), DataError> {
+    let mut seen = std::collections::HashSet::new();
+    match names.into_iter().find(|name| !seen.insert(*name)) {
+        Some(name) => Err(DataError::RepeatedName { kind, name: name.to_owned() }),
+        None => Ok(()),
+    }
+}
