@@ -1,3 +1,30 @@
-//! The project's chores.
+//! The project's chores. Nothing here links libtorch, so they run before it is installed.
 
-fn main() {}
+mod libtorch_cache;
+mod setup;
+mod test;
+mod workspace;
+
+use anyhow::Result;
+use clap::Parser;
+
+/// The project's chores.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Provide libtorch, unless LIBTORCH names a copy of your own
+    Setup {
+        /// Also get the CUDA libraries (several gigabytes)
+        #[arg(long)]
+        cuda: bool,
+    },
+    /// Set up, then run every test; with BIOEXPL_DATA set, also those on real cohorts
+    Test,
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Setup { cuda } => setup::run(cuda),
+        Task::Test => test::run(),
+    }
+}
