@@ -1,0 +1,63 @@
+use std::ops::{Deref, DerefMut};
+
+use bytemuck::{Pod, Zeroable};
+
+const CACHE_LINE: usize = 64;
+
+/// Reusable memory that starts on a cache line, so that no vector load straddles two.
+#[derive(Debug, Default)]
+pub(crate) struct Buffer<T> {
+    storage: Vec<T>,
+    start: usize,
+    len: usize,
+}
+
+impl<T: Pod> Buffer<T> {
+    const SLACK: usize = CACHE_LINE / size_of::<T>();
+
+    /// `None` if the memory is not to be had.
+    pub fn try_zeroed(len: usize) -> Option<Self> {
+        let mut buffer = Self { storage: try_zeroed(len.checked_add(Self::SLACK)?)?, start: 0, len: 0 };
+        buffer.reuse(len);
+        Some(buffer)
+    }
+
+    /// Sets the length. The contents are whatever an earlier use left.
+    pub fn reuse(&mut self, len: usize) -> &mut [T] {
+        if self.storage.len() < len + Self::SLACK {
+            self.storage = bytemuck::zeroed_vec(len + Self::SLACK);
+        }
+        self.start = self.storage.as_ptr().addr().wrapping_neg() % CACHE_LINE / size_of::<T>();
+        self.len = len;
+        self
+    }
+}
+
+impl<T: Pod> Clone for Buffer<T> {
+    fn clone(&self) -> Self {
+        let mut copy = Self { storage: Vec::new(), start: 0, len: 0 };
+        copy.reuse(self.len).copy_from_slice(self);
+        copy
+    }
+}
+
+impl<T> Deref for Buffer<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        &self.storage[self.start..][..self.len]
+    }
+}
+
+impl<T> DerefMut for Buffer<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.storage[self.start..][..self.len]
+    }
+}
+
+/// Room for a result that is quadratic in the input; `None` if the memory is not to be had.
+pub(crate) fn try_zeroed<T: Zeroable>(len: usize) -> Option<Vec<T>> {
+    bytemuck::try_zeroed_vec(len).ok()
+}
