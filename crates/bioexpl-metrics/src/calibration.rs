@@ -61,8 +61,8 @@ pub fn probability_calibration(
         let shrinkage = Z_95 * Z_95 / size;
         let centre = observed + shrinkage / 2.0;
         let margin = (shrinkage * (observed * (1.0 - observed) + shrinkage / 4.0)).sqrt();
-        let [low, high] =
-            [centre - margin, centre + margin].map(|end| (end / (1.0 + shrinkage)).clamp(0.0, 1.0));
+        let low = ((centre - margin) / (1.0 + shrinkage)).clamp(0.0, observed);
+        let high = ((centre + margin) / (1.0 + shrinkage)).clamp(observed, 1.0);
         CalibrationBin { rows: rows.len(), predicted: mean_of(probability, &rows), observed, low, high }
     };
     Ok(split(probability, bins)?.into_iter().map(summarise).collect())

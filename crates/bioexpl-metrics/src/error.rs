@@ -121,9 +121,10 @@ pub(crate) fn check_column(input: &'static str, values: &[f64], rows: usize) -> 
     check_finite(input, values)
 }
 
+/// Rounding can lift an average of probabilities just past 1, which is let through.
 pub(crate) fn check_probabilities(input: &'static str, values: &[f64], expected: usize) -> Result<()> {
     check_length(input, values.len(), expected)?;
-    check_each(input, values.iter().copied(), "between 0 and 1", |value| (0.0..=1.0).contains(&value))
+    check_each(input, values.iter().copied(), "between 0 and 1", |value| (0.0..=1.0 + 1e-6).contains(&value))
 }
 
 pub(crate) fn check_classes(input: &'static str, labels: &[usize], classes: usize) -> Result<()> {
