@@ -1,6 +1,6 @@
 //! Harrell's and Uno's concordance indices.
 
-use crate::error::{Result, check_column, check_defined, check_parameter};
+use crate::error::{Result, check_column, check_defined, check_limit, check_parameter};
 use crate::ranks::Ranking;
 use crate::{CensoringWeights, Survival};
 
@@ -80,48 +80,83 @@ pub fn uno_c(weights: &CensoringWeights, outcome: &Survival, risk: &[f64], trunc
 /// Calls `visit` with each event's time and the pairs in which it comes first.
 fn for_each_event(outcome: &Survival, risk: &[f64], mut visit: impl FnMut(f64, Concordance)) -> Result<()> {
     check_column("risk", risk, outcome.len())?;
-    let mut levels = vec![0; risk.len()];
-    for (level, tie) in Ranking::new(risk).ties().enumerate() {
-        tie.for_each(|row| levels[row] = level);
-    }
-    let mut survivors = LevelCounts::new(risk.len());
+    check_limit("rows", risk.len(), i32::MAX as usize)?;
+    let mut survivors = Survivors::new(risk);
     for tied in outcome.risk_sets().iter().rev() {
-        tied.censored.iter().for_each(|&row| survivors.insert(levels[row]));
-        tied.events.iter().for_each(|&row| visit(tied.time, survivors.compare(levels[row])));
-        tied.events.iter().for_each(|&row| survivors.insert(levels[row]));
+        tied.censored.iter().for_each(|&row| survivors.insert(row));
+        tied.events.iter().for_each(|&row| visit(tied.time, survivors.compare(row)));
+        tied.events.iter().for_each(|&row| survivors.insert(row));
     }
     Ok(())
 }
 
-/// How many rows hold each level of risk, with a Fenwick tree for the count below a level.
-struct LevelCounts {
-    tree: Vec<u64>,
-    at_level: Vec<u64>,
+/// A growing set of rows that can count its members below any row's risk.
+///
+/// Each row owns one bit, in order of risk. A tree of running totals over whole words is small enough to stay
+/// in the cache, and has a fixed depth, so walking it costs no mispredicted branch.
+struct Survivors {
+    places: Vec<Place>,
+    words: Vec<u64>,
+    /// Per level, the members that come before each node within its group of `FAN` nodes.
+    levels: Vec<Vec<[u32; FAN]>>,
     total: u64,
 }
 
-impl LevelCounts {
-    fn new(levels: usize) -> Self {
-        Self { tree: vec![0; levels], at_level: vec![0; levels], total: 0 }
+const FAN: usize = 16;
+
+/// A row's own bit, and the span of bits that share its risk.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    bit: u32,
+    first_tied: u32,
+    past_tied: u32,
+}
+
+impl Survivors {
+    fn new(risk: &[f64]) -> Self {
+        let mut places = vec![Place::default(); risk.len()];
+        let mut past_tied = 0;
+        for tie in Ranking::new(risk).ties() {
+            let first_tied = past_tied;
+            past_tied += tie.len() as u32;
+            tie.zip(first_tied..).for_each(|(row, bit)| places[row] = Place { bit, first_tied, past_tied });
+        }
+        let words = vec![0; risk.len() / 64 + 1];
+        let (mut levels, mut nodes) = (Vec::new(), words.len());
+        while nodes > 1 {
+            nodes = nodes.div_ceil(FAN);
+            levels.push(vec![[0; FAN]; nodes]);
+        }
+        Self { places, words, levels, total: 0 }
     }
 
-    fn insert(&mut self, level: usize) {
+    fn insert(&mut self, row: usize) {
+        let bit = self.places[row].bit;
+        let mut node = bit as usize / 64;
+        self.words[node] |= 1 << (bit % 64);
+        for level in &mut self.levels {
+            for (sibling, before) in level[node / FAN].iter_mut().enumerate() {
+                *before += u32::from(sibling as u32 > (node % FAN) as u32);
+            }
+            node /= FAN;
+        }
         self.total += 1;
-        self.at_level[level] += 1;
-        let mut node = level;
-        while let Some(count) = self.tree.get_mut(node) {
-            *count += 1;
-            node |= node + 1;
-        }
     }
 
-    fn compare(&self, level: usize) -> Concordance {
-        let (mut lower, mut end) = (0, level);
-        while end > 0 {
-            lower += self.tree[end - 1];
-            end &= end - 1;
+    fn count_before(&self, bit: u32) -> u64 {
+        let mut node = bit as usize / 64;
+        let mut count = (self.words[node] & ((1 << (bit % 64)) - 1)).count_ones();
+        for level in &self.levels {
+            count += level[node / FAN][node % FAN];
+            node /= FAN;
         }
-        let tied = self.at_level[level];
-        Concordance { concordant: lower, discordant: self.total - lower - tied, tied }
+        count.into()
+    }
+
+    /// The pairs that `row` forms with every member, if its event comes first.
+    fn compare(&self, row: usize) -> Concordance {
+        let place = self.places[row];
+        let (lower, not_higher) = (self.count_before(place.first_tied), self.count_before(place.past_tied));
+        Concordance { concordant: lower, discordant: self.total - not_higher, tied: not_higher - lower }
     }
 }

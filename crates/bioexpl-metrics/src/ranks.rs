@@ -2,18 +2,29 @@
 
 use crate::error::{Result, check_finite};
 
-/// Rows in ascending order of a finite value. Only exactly equal values tie.
-pub(crate) struct Ranking(Vec<(i64, usize)>);
+/// Rows in ascending order of a finite value, then of their index. Only exactly equal values tie.
+pub(crate) struct Ranking(Vec<(u64, usize)>);
 
 impl Ranking {
     pub(crate) fn new(values: &[f64]) -> Self {
-        let mut keyed: Vec<_> = values.iter().map(|&value| sort_key(value)).zip(0..).collect();
-        keyed.sort_unstable_by_key(|&(key, _)| key);
+        // Single words sort faster than pairs. So each row's index stands in for the last bits of
+        // its key, and only rows whose other bits agree are then sorted by the whole key.
+        let index_bits = values.len().next_power_of_two() as u64 - 1;
+        let mut words: Vec<u64> =
+            values.iter().zip(0..).map(|(&value, row)| (sort_key(value) & !index_bits) | row).collect();
+        words.sort_unstable();
+        let rows = words.into_iter().map(|word| (word & index_bits) as usize);
+        let mut keyed: Vec<_> = rows.map(|row| (sort_key(values[row]), row)).collect();
+        if !keyed.is_sorted_by_key(|&(key, _)| key) {
+            keyed.chunk_by_mut(|a, b| a.0 ^ b.0 <= index_bits).for_each(<[_]>::sort_unstable);
+        }
         Self(keyed)
     }
 
     /// The rows of each distinct value, lowest value first.
-    pub(crate) fn ties(&self) -> impl DoubleEndedIterator<Item = impl ExactSizeIterator<Item = usize>> {
+    pub(crate) fn ties(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = impl ExactSizeIterator<Item = usize> + Clone> {
         self.0.chunk_by(|a, b| a.0 == b.0).map(|tie| tie.iter().map(|&(_, row)| row))
     }
 
@@ -30,10 +41,11 @@ impl Ranking {
     }
 }
 
-/// An integer that orders as `value` does, and sorts faster. Both zeros map to 0.
-fn sort_key(value: f64) -> i64 {
-    let magnitude = value.abs().to_bits() as i64;
-    if value < 0.0 { -magnitude } else { magnitude }
+/// An integer that orders as `value` does. Both zeros share one.
+fn sort_key(value: f64) -> u64 {
+    const ZERO: u64 = 1 << 63;
+    let magnitude = value.abs().to_bits();
+    if value < 0.0 { ZERO - magnitude } else { ZERO + magnitude }
 }
 
 /// Ranks from 1 for the lowest value. Equal values share their average rank.

@@ -1,5 +1,7 @@
 //! The right-censored outcome and its risk sets.
 
+use crate::ranks::Ranking;
+
 /// Why follow-up times and event flags do not make a [`Survival`].
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum SurvivalError {
@@ -37,7 +39,7 @@ impl Survival {
         if let Some(row) = times.iter().position(|time| !time.is_finite() || *time < 0.0) {
             return Err(SurvivalError::InvalidTime { row, time: times[row] });
         }
-        // Negative zero would sort apart from zero.
+        // Negative zero would be printed with its sign.
         times.iter_mut().for_each(|time| *time = time.abs());
         Ok(Self { times, events })
     }
@@ -80,18 +82,14 @@ impl Survival {
 
     /// Groups the rows by time.
     pub fn risk_sets(&self) -> RiskSets {
-        let mut order: Vec<usize> = (0..self.len()).collect();
-        order.sort_unstable_by_key(|&row| (self.times[row].to_bits(), !self.events[row], row));
-        let mut start = 0;
-        let groups = order
-            .chunk_by(|&a, &b| self.times[a] == self.times[b])
-            .map(|rows| {
-                let events = rows.iter().filter(|&&row| self.events[row]).count();
-                let group = Group { time: self.times[rows[0]], start, events, end: start + rows.len() };
-                start = group.end;
-                group
-            })
-            .collect();
+        let (mut order, mut groups) = (Vec::with_capacity(self.len()), Vec::new());
+        for rows in Ranking::new(&self.times).ties() {
+            let start = order.len();
+            order.extend(rows.clone().filter(|&row| self.events[row]));
+            let events = order.len() - start;
+            order.extend(rows.filter(|&row| !self.events[row]));
+            groups.push(Group { time: self.times[order[start]], start, events, end: order.len() });
+        }
         RiskSets { order, groups }
     }
 }

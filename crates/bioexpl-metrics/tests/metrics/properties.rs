@@ -25,11 +25,29 @@ fn credit(a: f64, b: f64) -> f64 {
 /// The time and credit of every comparable pair.
 fn comparable_pairs(outcome: &Survival, risk: &[f64]) -> Vec<(f64, f64)> {
     let (times, events) = (outcome.times(), outcome.events());
-    let pairs = (0..risk.len()).flat_map(|a| (0..risk.len()).map(move |b| (a, b)));
+    let pairs = (0..risk.len()).filter(|&a| events[a]).flat_map(|a| (0..risk.len()).map(move |b| (a, b)));
     pairs
-        .filter(|&(a, b)| events[a] && (times[a] < times[b] || (times[a] == times[b] && !events[b])))
+        .filter(|&(a, b)| times[a] < times[b] || (times[a] == times[b] && !events[b]))
         .map(|(a, b)| (times[a], credit(risk[a], risk[b])))
         .collect()
+}
+
+#[track_caller]
+fn check_concordance(outcome: &Survival, risk: &[f64]) {
+    let pairs = comparable_pairs(outcome, risk);
+    let count = |credit| pairs.iter().filter(|pair| pair.1 == credit).count() as u64;
+    let expected = Concordance { concordant: count(1.0), discordant: count(0.0), tied: count(0.5) };
+    assert_eq!(concordance(outcome, risk).ok(), (!pairs.is_empty()).then_some(expected));
+}
+
+#[test]
+fn concordance_counts_every_pair_as_its_tree_deepens() {
+    for rows in [63, 64, 65, 1023, 1024, 1025, 16_383, 16_384, 20_000] {
+        let scatter =
+            |step: usize, span: usize| (0..rows).map(|row| (row * step % span) as f64).collect::<Vec<_>>();
+        let events = (0..rows).map(|row| row % (rows / 30) == 0).collect();
+        check_concordance(&Survival::new(scatter(37, 101), events).unwrap(), &scatter(7919, rows / 3));
+    }
 }
 
 fn two_sided(observed: f64, all: &[f64]) -> f64 {
@@ -51,10 +69,22 @@ proptest! {
 
     #[test]
     fn concordance_counts_every_pair((outcome, risk) in cohort()) {
-        let pairs = comparable_pairs(&outcome, &risk);
-        let count = |credit| pairs.iter().filter(|pair| pair.1 == credit).count() as u64;
-        let expected = Concordance { concordant: count(1.0), discordant: count(0.0), tied: count(0.5) };
-        assert_eq!(concordance(&outcome, &risk).ok(), (!pairs.is_empty()).then_some(expected));
+        check_concordance(&outcome, &risk);
+    }
+
+    #[test]
+    fn ranks_tell_apart_values_that_differ_in_the_last_bits(parts in vec((level(), 0..200_u64), 0..70)) {
+        let values: Vec<f64> = parts.iter().map(|(base, ulps)| f64::from_bits(base.to_bits() + ulps)).collect();
+        let rank = |&value: &f64| 0.5 + values.iter().map(|&other| credit(value, other)).sum::<f64>();
+        assert_eq!(ranks(&values)?, values.iter().map(rank).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn risk_sets_list_rows_by_time_then_event_then_index((outcome, _) in cohort()) {
+        let mut expected: Vec<usize> = (0..outcome.len()).collect();
+        expected.sort_by_key(|&row| (outcome.times()[row].to_bits(), !outcome.events()[row]));
+        let listed: Vec<usize> = outcome.risk_sets().iter().flat_map(|tied| [tied.events, tied.censored].concat()).collect();
+        assert_eq!(listed, expected);
     }
 
     #[test]
