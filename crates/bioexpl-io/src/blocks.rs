@@ -1,0 +1,194 @@
+//! Tables of features on their way to blocks, and reading them without an outcome.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
+
+use bioexpl_data::{Block, Feature};
+
+use crate::error::{At, Cause, Result};
+use crate::features::{self, Clue, Identity, Known, Measurements, Recipe, Selection};
+use crate::formats::{self, Features};
+use crate::limits::{FEATURES, SAMPLES};
+use crate::notes::{Log, Note, excerpt};
+use crate::outcome::Reserved;
+use crate::request::{FeatureRequest, Missing};
+use crate::samples::Barcode;
+use crate::source::Source;
+
+/// Features without an outcome.
+#[derive(Debug, Clone)]
+pub struct LoadedFeatures {
+    /// The samples of any table, sorted.
+    pub samples: Vec<String>,
+    /// One block for each table, with a row for each sample.
+    pub blocks: Vec<Block>,
+    /// Everything that was dropped, merged or decided.
+    pub notes: Vec<Note>,
+    /// Every file that was read.
+    pub files: Vec<PathBuf>,
+}
+
+/// Reads features for a model that knows `known_features`, which settle the orientation and the spelling.
+///
+/// No sample is dropped, and a sample's values do not depend on the others, so `max_missing` does not apply.
+/// With no known features, the orientation is judged from the names and the table is read as for a study.
+pub fn read_features(request: &FeatureRequest, known_features: &[Feature]) -> Result<LoadedFeatures> {
+    let mut log = Log::default();
+    let identity = Identity::read(request, &mut log)?;
+    let known = (!known_features.is_empty()).then(|| Known::new(known_features, &identity));
+    let mut selection = Selection::new(request, &mut log)?;
+    let mut drafts = Vec::new();
+    for (name, source) in sources(request)? {
+        let data = match formats::features(&source, Some(&name), &mut log)? {
+            Features::Table(matrix) => {
+                features::orient(matrix, known.as_ref().map_or(Clue::None, Clue::Features), &mut log)?
+            }
+            Features::Oriented(data) => data,
+        };
+        let context = Context { identity: &identity, known: known.as_ref(), reserved: &Reserved::default() };
+        let mut draft = Draft::new(name, data, &context, &mut selection, &mut log)?;
+        draft.rows = draft.data.samples.iter().cloned().collect();
+        if known.is_none() {
+            draft.drop_missing(request, &mut log)?;
+        }
+        drafts.push(draft);
+    }
+    if known.is_none() {
+        selection.check_used()?;
+    }
+    align_patients(&mut drafts);
+    let (samples, blocks) = finish(drafts, request.missing, &mut log)?;
+    Ok(LoadedFeatures { samples, blocks, notes: log.notes, files: log.files })
+}
+
+/// Tables name one TCGA tissue with barcodes of different lengths. Those that can be are cut to the tissue.
+fn align_patients(drafts: &mut [Draft]) {
+    let tissue = |name: &String| match Barcode::parse(name) {
+        Some(Barcode { patient, tissue: Some(code) }) => format!("{patient}-{code:02}"),
+        _ => name.clone(),
+    };
+    if drafts.len() > 1 {
+        for draft in drafts {
+            let sole = crate::names::unambiguous(draft.rows.keys().map(|name| (tissue(name), name.clone())));
+            let rename = |(name, row)| {
+                (Some(tissue(&name)).filter(|short| sole.contains_key(short)).unwrap_or(name), row)
+            };
+            draft.rows = draft.rows.drain().map(rename).collect();
+        }
+    }
+}
+
+/// Each table's block name and source.
+pub(crate) fn sources(request: &FeatureRequest) -> Result<Vec<(String, Source)>> {
+    let mut sources = Vec::<(String, Source)>::new();
+    for table in &request.features {
+        let source = Source::new(&table.path);
+        let default = || if request.features.len() == 1 { "features".into() } else { source.stem() };
+        let name = table.name.clone().unwrap_or_else(default);
+        if sources.iter().any(|(other, _)| *other == name) {
+            let message = format!("two tables are called {name:?}; name them, as in --features NAME=PATH");
+            return Err(Cause::Request(message).at(source));
+        }
+        sources.push((name, source));
+    }
+    if sources.is_empty() {
+        return Err(Cause::Request("give at least one table".into()).at("--features"));
+    }
+    if request.max_missing.is_some_and(|share| !(0.0..=1.0).contains(&share)) {
+        return Err(Cause::Request("give a share from 0 to 1, such as 0.2".into()).at("--max-missing"));
+    }
+    Ok(sources)
+}
+
+/// What decides a table's features.
+pub(crate) struct Context<'a> {
+    pub identity: &'a Identity,
+    pub known: Option<&'a Known<'a>>,
+    pub reserved: &'a Reserved,
+}
+
+/// A block whose features are settled but whose values are not yet copied.
+pub(crate) struct Draft {
+    name: String,
+    pub data: Measurements,
+    pub recipes: Vec<Recipe>,
+    /// From the name of each sample in use to its row of the values.
+    pub rows: HashMap<String, usize>,
+}
+
+impl Draft {
+    pub fn new(
+        name: String,
+        mut data: Measurements,
+        context: &Context<'_>,
+        selection: &mut Selection,
+        log: &mut Log,
+    ) -> Result<Self> {
+        let file = data.file.clone();
+        SAMPLES.check(data.samples.len()).and(FEATURES.check(data.columns.len())).at(&file)?;
+        let mut seen = HashSet::new();
+        if let Some((sample, _)) = data.samples.iter().find(|(sample, _)| !seen.insert(sample)) {
+            return Err(Cause::RepeatedSample(excerpt(sample)).at(file));
+        }
+        context.identity.name(&mut data.columns, &file, log);
+        selection.apply(&mut data.columns, &file, log);
+        if let Some(known) = context.known {
+            known.restore_text(&mut data);
+        }
+        let names: Vec<&str> = data.columns.iter().map(|column| column.label.name.as_str()).collect();
+        let mut is_reserved = context.reserved.among(&names).into_iter();
+        let reserved = data.columns.extract_if(.., |column| {
+            is_reserved.next() == Some(true)
+                && !context.known.is_some_and(|known| known.has_column(&column.label.name))
+        });
+        let reserved: Vec<String> = reserved.map(|column| column.label.name).collect();
+        log.named(&file, &reserved, "columns of outcomes, splits, groups or covariates are not features");
+        let mut recipes = features::recipes(std::mem::take(&mut data.columns), context.known, &file, log)?;
+        if let Some(known) = context.known {
+            recipes = known.respell(recipes, &data, log)?;
+        }
+        Ok(Self { name, data, recipes, rows: HashMap::new() })
+    }
+
+    pub fn drop_missing(&mut self, request: &FeatureRequest, log: &mut Log) -> Result<()> {
+        let mut rows: Vec<usize> = self.rows.values().copied().collect();
+        rows.sort_unstable();
+        features::drop_missing(
+            &mut self.recipes,
+            &self.data.values,
+            &rows,
+            request.max_missing,
+            &self.data.file,
+            log,
+        );
+        if self.recipes.is_empty() { Err(Cause::NoFeatures.at(&self.data.file)) } else { Ok(()) }
+    }
+}
+
+/// The samples of any table, sorted, and the blocks with a row for each.
+pub(crate) fn finish(
+    drafts: Vec<Draft>,
+    missing: Missing,
+    log: &mut Log,
+) -> Result<(Vec<String>, Vec<Block>)> {
+    let samples: BTreeSet<&String> = drafts.iter().flat_map(|draft| draft.rows.keys()).collect();
+    let samples: Vec<String> = samples.into_iter().cloned().collect();
+    if drafts.len() > 1 {
+        let complete =
+            samples.iter().filter(|name| drafts.iter().all(|draft| draft.rows.contains_key(*name))).count();
+        let some = samples.len();
+        log.decided(
+            "samples",
+            format!("{some} have some data and {complete} have every table; an absent table is masked"),
+        );
+    }
+    if missing == Missing::Zero {
+        log.decided("features", "missing values are read as 0");
+    }
+    let block = |Draft { name, data, recipes, rows }| {
+        let rows: Vec<Option<usize>> = samples.iter().map(|sample| rows.get(sample).copied()).collect();
+        features::gather(name, recipes, &data.values, &rows, missing).at(&data.file)
+    };
+    let blocks = drafts.into_iter().map(block).collect::<Result<_>>()?;
+    Ok((samples, blocks))
+}

@@ -1,0 +1,154 @@
+//! Joins features, outcome and gene lists into a cohort.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+
+use bioexpl_data::{Cohort, GeneList, Outcome};
+
+use crate::blocks::{self, Context, Draft};
+use crate::clinical::{self, best_pair, id_columns};
+use crate::error::{At, Cause, Result};
+use crate::features::{self, Clue, Identity, Measurements, Selection};
+use crate::formats::{self, Features};
+use crate::genes::match_lists;
+use crate::notes::{Log, Note};
+use crate::outcome::{Plan, Records};
+use crate::request::CohortRequest;
+use crate::samples::{Barcode, Joined, join};
+use crate::source::Source;
+use crate::text::Table;
+
+/// A cohort, and the account of how it was read.
+#[derive(Debug, Clone)]
+pub struct Loaded {
+    /// The samples that have an outcome and some features. Samples and features are sorted by name.
+    pub cohort: Cohort,
+    /// The gene lists, spelled as the features spell them.
+    pub lists: Vec<GeneList>,
+    /// Everything that was dropped, merged or decided.
+    pub notes: Vec<Note>,
+    /// Every file that was read.
+    pub files: Vec<PathBuf>,
+}
+
+/// Reads the features, the outcome and the gene lists, and joins them by name.
+pub fn read_cohort(request: &CohortRequest) -> Result<Loaded> {
+    let log = &mut Log::default();
+    let sources = blocks::sources(&request.features)?;
+    let outcome_source = request.outcome.outcome.as_deref().map_or_else(|| sources[0].1.clone(), Source::new);
+    let mut table = clinical::read_table(&outcome_source, &request.outcome, log)?;
+    let plan = Plan::new(&table, &request.outcome, log)?;
+    let reserved = plan.reserved(&table, &request.outcome);
+    let identity = Identity::read(&request.features, log)?;
+    let mut selection = Selection::new(&request.features, log)?;
+
+    let mut ids = id_columns(&table, &plan.outcome_columns());
+    let mut drafts = Vec::new();
+    for (name, source) in sources {
+        let features = formats::features(&source, Some(&name), log)?;
+        let (data, id) = align(features, source.same_as(&outcome_source), &mut table, &ids, log)?;
+        ids = vec![id];
+        let context = Context { identity: &identity, known: None, reserved: &reserved };
+        drafts.push(Draft::new(name, data, &context, &mut selection, log)?);
+    }
+    selection.check_used()?;
+
+    let records = Records::new(&table, &plan, ids[0], &request.outcome, log)?;
+    let roster = records.roster();
+    let mut entry_of = HashMap::new();
+    for draft in &mut drafts {
+        let names = draft.data.sample_names();
+        for Joined { name, sample, entry } in join(&names, &roster, &draft.data.file, log) {
+            entry_of.entry(name.clone()).or_insert(entry);
+            draft.rows.insert(name, draft.data.samples[sample].1);
+        }
+        if draft.rows.is_empty() {
+            let file = &draft.data.file;
+            let reasons = log.notes.iter().filter(|note| note.subject == *file && note.count.is_some());
+            let reasons: Vec<String> = reasons.map(|note| note.note.clone()).collect();
+            return Err(Cause::Format(format!("no sample is left ({})", reasons.join("; "))).at(file));
+        }
+        draft.drop_missing(&request.features, log)?;
+    }
+    let (samples, blocks) = blocks::finish(drafts, request.features.missing, log)?;
+    let entries: Vec<usize> = samples.iter().map(|name| entry_of[name]).collect();
+    note_unused(&records.names, &samples, &entries, &table.file, log);
+
+    let outcome = records.outcome(&entries, log)?;
+    check_varies(&outcome).at(&table.file)?;
+    let rows: Vec<usize> = entries.iter().map(|&entry| records.rows[entry]).collect();
+    let covariates = clinical::covariates((&table, &plan), &samples, &rows, &request.outcome, log)?;
+    let groups = records.groups(&entries, log);
+    let fixed_test = records.fixed_test(&entries, groups.as_deref())?;
+    let assemble = || {
+        let mut cohort = Cohort::new(samples, blocks, outcome)?.with_time_unit(plan.time_unit);
+        if let Some(groups) = groups {
+            cohort = cohort.with_groups(groups)?;
+        }
+        if let Some(is_test) = fixed_test {
+            cohort = cohort.with_fixed_test(is_test)?;
+        }
+        cohort.with_covariates(covariates)
+    };
+    let cohort = assemble().at(&table.file)?;
+    let lists =
+        match_lists(&request.genes, &cohort.features().collect::<Vec<_>>(), identity.table.as_ref(), log)?;
+    let Log { notes, files } = std::mem::take(log);
+    Ok(Loaded { cohort, lists, notes, files })
+}
+
+/// Orients a table by where the outcome's samples are, and returns the outcome's column that names them.
+fn align(
+    features: Features,
+    shares_file: bool,
+    table: &mut Table,
+    ids: &[usize],
+    log: &mut Log,
+) -> Result<(Measurements, usize)> {
+    match features {
+        Features::Oriented(data) => {
+            let (_, id) = best_pair(&[&data.sample_names()], &data.file, table, ids)?;
+            Ok((data, id))
+        }
+        Features::Table(matrix) if shares_file && ids.is_empty() => {
+            table.push_column("row".into(), (1..=table.lines.len()).map(|row| row.to_string()).collect());
+            Ok((features::orient(matrix, Clue::RowNumbers, log)?, table.header.len() - 1))
+        }
+        Features::Table(matrix) => {
+            let axes = features::sample_axes(&matrix);
+            let lists: Vec<&[String]> = axes.iter().map(|(_, names)| &names[..]).collect();
+            let (axis, id) = best_pair(&lists, &matrix.file, table, ids)?;
+            Ok((features::orient(matrix, Clue::SamplesIn(axes[axis].0), log)?, id))
+        }
+    }
+}
+
+/// Notes the outcome rows that found no features. Further rows of a patient who is in the cohort are no loss.
+pub(crate) fn note_unused(
+    names: &[String],
+    samples: &[String],
+    entries: &[usize],
+    file: &str,
+    log: &mut Log,
+) {
+    let (used, samples): (HashSet<&usize>, HashSet<&String>) =
+        (entries.iter().collect(), samples.iter().collect());
+    let unused = names.iter().enumerate().filter(|(entry, _)| !used.contains(entry)).map(|(_, name)| name);
+    let (repeats, lost): (Vec<&String>, Vec<&String>) = unused
+        .partition(|name| Barcode::parse(name).is_some_and(|barcode| samples.contains(&barcode.patient)));
+    log.named(file, &repeats, "further rows of a patient dropped");
+    log.named(file, &lost, "rows without a usable sample in the other files dropped");
+}
+
+fn check_varies(outcome: &Outcome) -> Result<(), Cause> {
+    match outcome {
+        Outcome::Survival(survival) if survival.event_count() == 0 => Err(Cause::NoEvents(survival.len())),
+        Outcome::Classes(classes) if classes.names().len() == 1 => {
+            Err(Cause::ConstantOutcome(classes.names()[0].clone()))
+        }
+        Outcome::Continuous(values) if values.iter().all(|&value| value == values[0]) => {
+            Err(Cause::ConstantOutcome(values[0].to_string()))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,12 @@
+//! From a table of clinical columns to outcomes, splits, groups and covariates.
+
+mod columns;
+mod covariates;
+mod events;
+mod records;
+mod vocabulary;
+
+pub(crate) use columns::Plan;
+pub(crate) use covariates::covariate;
+pub(crate) use records::Records;
+pub(crate) use vocabulary::{Reserved, may_matter, time_unit};

@@ -1,0 +1,251 @@
+//! The usable rows of an outcome table.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use bioexpl_data::{Classes, Outcome};
+use bioexpl_metrics::Survival;
+
+use super::columns::{Plan, Task, Time};
+use super::events::events;
+use crate::error::{At, Cause, Result};
+use crate::limits::SAMPLES;
+use crate::names::PATIENT;
+use crate::notes::{Log, excerpt, first_of};
+use crate::request::OutcomeRequest;
+use crate::samples::{Barcode, Roster, is_named};
+use crate::text::{Table, cell};
+
+#[derive(Debug, Clone, PartialEq)]
+enum Value {
+    Survival(f64, bool),
+    Class(String),
+    Number(f64),
+}
+
+/// One entry for each distinct sample that has an outcome, sorted by name.
+pub(crate) struct Records<'a> {
+    table: &'a Table,
+    plan: &'a Plan,
+    id: usize,
+    pub names: Vec<String>,
+    /// Each entry's row of the table.
+    pub rows: Vec<usize>,
+    values: Vec<Value>,
+}
+
+impl<'a> Records<'a> {
+    /// `id` is the column that names the samples.
+    pub fn new(
+        table: &'a Table,
+        plan: &'a Plan,
+        id: usize,
+        request: &OutcomeRequest,
+        log: &mut Log,
+    ) -> Result<Self> {
+        let (file, ids) = (&table.file, &table.columns[id]);
+        let rows: Vec<usize> = (0..ids.len()).filter(|&row| is_named(&ids[row])).collect();
+        SAMPLES.check(rows.len()).at(file)?;
+        log.counted(file, ids.len() - rows.len(), "rows of totals or without a sample name dropped");
+
+        let (mut missing, mut negative, mut unassigned, mut merged) = (vec![], vec![], vec![], vec![]);
+        let mut usable = BTreeMap::<&String, (usize, Value)>::new();
+        for (&row, value) in rows.iter().zip(values(table, plan.task, &rows, request, log)?) {
+            let name = &ids[row];
+            let details =
+                |row: usize| [plan.split, plan.group].map(|column| Some(&table.columns[column?][row]));
+            match value {
+                None => missing.push(name),
+                Some(Value::Survival(time, _)) if time < 0.0 => negative.push(name),
+                _ if details(row)[0].is_some_and(|side| cell::is_missing(side)) => unassigned.push(name),
+                Some(value) => match usable.get(name) {
+                    None => _ = usable.insert(name, (row, value)),
+                    Some((first, same)) if *same == value && details(*first) == details(row) => {
+                        merged.push(name)
+                    }
+                    Some(_) => {
+                        return Err(Cause::ConflictingRows(excerpt(name)).at_line(file, table.lines[row]));
+                    }
+                },
+            }
+        }
+        log.named(file, &missing, "rows with a missing outcome dropped");
+        log.named(file, &negative, "rows with negative follow-up dropped");
+        log.named(file, &unassigned, "rows that are in neither train nor test dropped");
+        log.named(file, &merged, "repeated rows with the same outcome merged");
+        if usable.is_empty() {
+            let columns = plan.outcome_columns().into_iter().map(|column| &table.header[column]);
+            return Err(Cause::NoUsableOutcome(first_of(columns, 3)).at(file));
+        }
+        let names = usable.keys().map(|&name| name.clone()).collect();
+        let (rows, values) = usable.into_values().unzip();
+        Ok(Self { table, plan, id, names, rows, values })
+    }
+
+    /// TCGA patients count once, unless the outcome tells their tissues apart, as tumour against normal does.
+    pub fn roster(&self) -> Roster<'_> {
+        let mut of_patient = HashMap::new();
+        let (mut differs, mut normal, mut tumour) = (false, HashSet::new(), HashSet::new());
+        for (name, value) in self.names.iter().zip(&self.values) {
+            let Some(barcode) = Barcode::parse(name) else { continue };
+            if let Value::Class(class) = value {
+                if barcode.is_normal() { &mut normal } else { &mut tumour }.insert(class);
+            }
+            differs |= *of_patient.entry(barcode.patient).or_insert(value) != value;
+        }
+        let by_tissue = !matches!(self.plan.task, Task::Survival { .. })
+            && (differs || !normal.is_empty() && normal.is_disjoint(&tumour));
+        Roster::new(&self.names, !by_tissue)
+    }
+
+    /// The outcome of some entries.
+    pub fn outcome(&self, entries: &[usize], log: &mut Log) -> Result<Outcome> {
+        let (mut numbers, mut flags, mut classes) = (Vec::new(), Vec::new(), Vec::new());
+        for &entry in entries {
+            match &self.values[entry] {
+                Value::Survival(time, event) => {
+                    numbers.push(*time);
+                    flags.push(*event);
+                }
+                Value::Class(class) => classes.push(class),
+                Value::Number(number) => numbers.push(*number),
+            }
+        }
+        Ok(match self.plan.task {
+            Task::Survival { .. } => {
+                let zeros = numbers.iter().filter(|&&time| time == 0.0).count();
+                if zeros > 0 {
+                    log.decided("outcome", format!("samples with zero follow-up are kept: {zeros}"));
+                }
+                Outcome::Survival(Survival::new(numbers, flags).at(&self.table.file)?)
+            }
+            Task::Classes(_) => Outcome::Classes(Classes::new(&classes)),
+            Task::Continuous(_) => Outcome::Continuous(numbers),
+        })
+    }
+
+    /// Each entry's group: from `--group`, joined with any patient who has several samples.
+    pub fn groups(&self, entries: &[usize], log: &mut Log) -> Option<Vec<String>> {
+        let cell = |column: Option<usize>, entry: usize| {
+            Some(self.table.columns[column?][self.rows[entry]].clone()).filter(|text| !cell::is_missing(text))
+        };
+        let patient_column = self.table.find(PATIENT).filter(|&column| column != self.id);
+        let patients: Vec<String> = (entries.iter())
+            .map(|&entry| {
+                let barcode = Barcode::parse(&self.names[entry]).map(|barcode| barcode.patient);
+                barcode.or_else(|| cell(patient_column, entry)).unwrap_or_else(|| self.names[entry].clone())
+            })
+            .collect();
+        let distinct = patients.iter().collect::<HashSet<_>>().len();
+        // A column called `patient` that holds only yes and no names nobody.
+        let repeats = distinct < patients.len() && (distinct > 2 || patients.len() < 8);
+        if repeats {
+            let note =
+                format!("{} samples come from {distinct} patients, who are never split", patients.len());
+            log.decided("samples", note);
+        }
+        let Some(column) = self.plan.group else { return repeats.then_some(patients) };
+        let named: Vec<String> =
+            entries.iter().map(|&entry| cell(Some(column), entry).unwrap_or_default()).collect();
+        let named = cell::levels(&named).0;
+        log.counted(
+            "samples",
+            named.iter().filter(|group| group.is_none()).count(),
+            "samples without a --group stand alone",
+        );
+        let mut groups: Vec<String> = named
+            .into_iter()
+            .zip(&patients)
+            .map(|(group, patient)| group.unwrap_or_else(|| patient.clone()))
+            .collect();
+        if repeats {
+            unite(&mut groups, &patients);
+        }
+        Some(groups)
+    }
+
+    /// Whether each entry is in the fixed test set.
+    pub fn sides(&self, entries: &[usize]) -> Result<Option<Vec<bool>>> {
+        let Some(column) = self.plan.split else { return Ok(None) };
+        let side = |&entry: &usize| {
+            let text = &self.table.columns[column][self.rows[entry]];
+            match cell::key(text).as_str() {
+                "train" | "training" => Ok(false),
+                "test" | "testing" => Ok(true),
+                _ => Err(self.table.error(Cause::InvalidSplit(excerpt(text)), self.rows[entry], column)),
+            }
+        };
+        entries.iter().map(side).collect::<Result<_>>().map(Some)
+    }
+
+    /// The sides of a split that is fit for training: both are filled, and no group is on both.
+    pub fn fixed_test(&self, entries: &[usize], groups: Option<&[String]>) -> Result<Option<Vec<bool>>> {
+        let Some(is_test) = self.sides(entries)? else { return Ok(None) };
+        let mut sides = HashMap::new();
+        for (group, test) in groups.unwrap_or_default().iter().zip(&is_test) {
+            if *sides.entry(group).or_insert(test) != test {
+                return Err(Cause::GroupAcrossSplit(excerpt(group)).at(&self.table.file));
+            }
+        }
+        if is_test.iter().all(|&test| test == is_test[0]) {
+            return Err(Cause::Request("--split needs both train and test rows".into()).at(&self.table.file));
+        }
+        Ok(Some(is_test))
+    }
+}
+
+/// Merges groups that share a patient.
+fn unite(groups: &mut [String], patients: &[String]) {
+    fn root(parents: &mut [usize], mut row: usize) -> usize {
+        while parents[row] != row {
+            parents[row] = parents[parents[row]];
+            row = parents[row];
+        }
+        row
+    }
+    let mut parents: Vec<usize> = (0..groups.len()).collect();
+    for names in [&*groups, patients] {
+        let mut first = HashMap::new();
+        for (row, name) in names.iter().enumerate() {
+            let (a, b) = (root(&mut parents, *first.entry(name).or_insert(row)), root(&mut parents, row));
+            parents[a.max(b)] = a.min(b);
+        }
+    }
+    for row in 0..groups.len() {
+        groups[row] = groups[root(&mut parents, row)].clone();
+    }
+}
+
+fn values(
+    table: &Table,
+    task: Task,
+    rows: &[usize],
+    request: &OutcomeRequest,
+    log: &mut Log,
+) -> Result<Vec<Option<Value>>> {
+    let present = |number: f64| (!number.is_nan()).then_some(number);
+    Ok(match task {
+        Task::Survival { time, event } => {
+            let (if_event, if_censored) = match time {
+                Time::Column(column) => (column, column),
+                Time::DeathOrContact(death, contact) => (death, contact),
+            };
+            let times = [table.numbers(if_censored, rows)?, table.numbers(if_event, rows)?];
+            let events = events(table, event, rows, &request.event_value)?;
+            let value = |(index, event): (usize, Option<bool>)| {
+                Some(Value::Survival(present(times[usize::from(event?)][index])?, event?))
+            };
+            events.into_iter().enumerate().map(value).collect()
+        }
+        Task::Classes(column) => {
+            let cells: Vec<&String> = rows.iter().map(|&row| &table.columns[column][row]).collect();
+            let (classes, replaced) = cell::levels(&cells);
+            log.named("outcome", &replaced, "spellings of a class merged");
+            classes.into_iter().map(|class| class.map(Value::Class)).collect()
+        }
+        Task::Continuous(column) => table
+            .numbers(column, rows)?
+            .into_iter()
+            .map(|number| present(number).map(Value::Number))
+            .collect(),
+    })
+}

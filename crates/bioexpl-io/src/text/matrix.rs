@@ -1,0 +1,123 @@
+//! A table that is mostly numbers, read in one pass before its orientation is known.
+
+use std::collections::BTreeMap;
+
+use ndarray::Array2;
+
+use super::number::{Evidence, Style, is_number};
+use super::{Record, Rows, cell};
+use crate::error::{At, Cause, Result};
+use crate::limits::{TEXT_BYTES, check_shape};
+use crate::names::names_rows;
+
+/// The cells of a table as numbers, with the few that are text kept aside.
+pub(crate) struct Matrix {
+    pub file: String,
+    pub header: Vec<String>,
+    /// NaN where a cell is missing or is text.
+    pub values: Array2<f32>,
+    /// The columns that may name the rows, as written: `007` is not `7`.
+    pub labels: BTreeMap<usize, Vec<String>>,
+    /// For each column that has text, the rows and their text.
+    pub words: BTreeMap<usize, Vec<(usize, String)>>,
+    /// Each row's line in the file.
+    pub lines: Vec<usize>,
+    pub decimal_comma: bool,
+}
+
+impl Matrix {
+    pub fn read(mut rows: Rows) -> Result<Self> {
+        let (file, header) = (rows.file().to_owned(), rows.header.clone());
+        let width = header.len();
+        if width < 2 {
+            return Err(Cause::OneColumn.at(file));
+        }
+        if header[1..].iter().all(|name| is_number(name)) && header[1..].iter().any(|name| name.contains('.'))
+        {
+            return Err(Cause::NoHeader.at(file));
+        }
+        let mut labels: BTreeMap<usize, Vec<String>> = (0..width)
+            .filter(|&column| column == 0 || names_rows(&header[column]))
+            .map(|column| (column, Vec::new()))
+            .collect();
+        let style = style_of(&rows).at(&file)?;
+        let (mut values, mut lines, mut words) = (Vec::new(), Vec::new(), BTreeMap::<usize, Vec<_>>::new());
+        let (mut record, mut text_bytes) = (Record::default(), 0);
+        while rows.next(&mut record)? {
+            let row = lines.len();
+            check_shape(row + 1, width).and(TEXT_BYTES.check(text_bytes)).at(&file)?;
+            values.try_reserve(width).map_err(|_| Cause::Memory.at(&file))?;
+            values.resize((row + 1) * width, f32::NAN);
+            parse_row(&record, style, &mut values[row * width..], |column, text| {
+                text_bytes += text.len() + size_of::<(usize, String)>();
+                words.entry(column).or_default().push((row, text.to_owned()));
+            });
+            let (mut cells, mut next) = (record.raw_cells(), 0);
+            for (&column, names) in &mut labels {
+                let name = cell::clean(cells.nth(column - next).unwrap_or_default()).into_owned();
+                text_bytes += name.len() + size_of::<String>();
+                names.push(name);
+                next = column + 1;
+            }
+            lines.push(record.line);
+        }
+        if lines.is_empty() {
+            return Err(Cause::NoRows.at(file));
+        }
+        let values =
+            Array2::from_shape_vec((lines.len(), width), values).map_err(|_| Cause::Memory.at(&file))?;
+        Ok(Self { file, header, values, labels, words, lines, decimal_comma: style.decimal == ',' })
+    }
+
+    /// A column as text.
+    pub fn text(&self, column: usize) -> Vec<String> {
+        if let Some(labels) = self.labels.get(&column) {
+            return labels.clone();
+        }
+        let show = |value: &f32| if value.is_nan() { String::new() } else { value.to_string() };
+        let mut cells: Vec<String> = self.values.column(column).iter().map(show).collect();
+        for (row, word) in self.words.get(&column).into_iter().flatten() {
+            cells[*row].clone_from(word);
+        }
+        cells
+    }
+
+    /// Whether most of a column's cells are text.
+    pub fn is_text(&self, column: usize) -> bool {
+        self.words.get(&column).is_some_and(|words| {
+            let numbers = self.values.column(column).iter().filter(|value| !value.is_nan()).count();
+            words.iter().filter(|(_, word)| !cell::is_missing_number(word)).count() > numbers
+        })
+    }
+}
+
+fn style_of(rows: &Rows) -> Result<Style, Cause> {
+    let mut evidence = Evidence::default();
+    let mut head: Vec<_> = rows.head.iter().map(Record::raw_cells).collect();
+    for name in &rows.header {
+        let cells: Vec<_> = head.iter_mut().filter_map(Iterator::next).collect();
+        if !names_rows(name) {
+            evidence.add_column(cells.into_iter().map(cell::clean), rows.separator() == b';');
+        }
+    }
+    evidence.style()
+}
+
+/// Fills `values` with a row's numbers, and hands each cell of text to `on_word`.
+fn parse_row(record: &Record, style: Style, values: &mut [f32], mut on_word: impl FnMut(usize, &str)) {
+    for (column, (raw, value)) in record.raw_cells().zip(values).enumerate() {
+        let quick = if style.decimal == '.' { fast_float2::parse::<f64, _>(raw).ok() } else { None };
+        match quick.map(|number| number as f32) {
+            Some(number) if number.is_finite() => *value = number,
+            _ if raw.is_empty() || raw == b"NA" => {}
+            _ => {
+                let text = cell::clean(raw);
+                match style.parse(&text).map(|number| number as f32) {
+                    Some(number) if number.is_finite() => *value = number,
+                    _ if cell::is_missing(&text) => {}
+                    _ => on_word(column, &text),
+                }
+            }
+        }
+    }
+}
