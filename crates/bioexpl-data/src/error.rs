@@ -14,6 +14,20 @@ pub enum DataError {
     NoFeatures,
     #[error("none of the {genes} genes of the list {list:?} is among the features")]
     NoMatchingGenes { list: String, genes: usize },
+    #[error("all {samples} samples are censored; fitting needs at least one event")]
+    NoEvents { samples: usize },
+    #[error("every sample has the same outcome, so there is nothing to predict")]
+    ConstantOutcome,
+    #[error("cross-validation needs at least 2 folds, not {folds}")]
+    TooFewFolds { folds: usize },
+    #[error("too few {what} for {folds} folds: there are {found}, and each fold needs one; use fewer folds")]
+    TooFewForFolds { what: String, found: usize, folds: usize },
+    #[error("feature {feature:?} holds {value}, but its logarithm is taken, so it cannot be negative")]
+    NegativeUnderLog { feature: String, value: f32 },
+    #[error("no feature varies among the training samples")]
+    NoVariation,
+    #[error("cannot simulate: {0}")]
+    Simulation(String),
 }
 
 pub(crate) fn expect_length(what: &str, found: usize, expected: usize) -> Result<(), DataError> {

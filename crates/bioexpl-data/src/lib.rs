@@ -1,13 +1,28 @@
-//! Cohorts and gene lists in memory.
+//! Cohorts and gene lists in memory: preprocessing, folds and simulators.
+//!
+//! Nothing here reads a file, and everything that learns from data takes the rows that it may see.
 
 mod block;
 mod cohort;
+mod covariates;
 mod error;
+mod folds;
 mod gene_list;
+mod matched_lists;
 mod outcome;
+mod preprocess;
+mod seed;
+pub mod simulate;
+mod transform;
 
 pub use block::{Block, Feature};
 pub use cohort::{Cohort, Covariate, CovariateValues};
+pub use covariates::encode_covariates;
 pub use error::DataError;
+pub use folds::{Split, stratified_folds};
 pub use gene_list::GeneList;
+pub use matched_lists::ListMatcher;
 pub use outcome::{Classes, Outcome, TimeUnit};
+pub use preprocess::{CLIP, Preprocessor, Scaler};
+pub use seed::Seed;
+pub use transform::Transform;

@@ -1,0 +1,199 @@
+//! The coordinates in which a model sees the genes, with or without emphasis on a list.
+
+use std::sync::OnceLock;
+
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+
+use crate::algebra::{gram, mean_squares, product};
+use crate::error::{LinearError, expect_length, expect_within};
+use crate::row_space::RowSpace;
+
+/// Past this many rows, the eigendecomposition costs more than the row space saves.
+const MOST_ROWS: usize = 4096;
+
+/// How a list of columns, in ascending order, stands out from the rest.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Emphasis<'a> {
+    /// No list.
+    Even,
+    /// The other columns are dropped.
+    Only(&'a [usize]),
+    /// The listed columns are multiplied by a factor.
+    Scaled(&'a [usize], f32),
+    /// The listed columns come first, as coordinates of their own, so that they can be penalised differently.
+    Apart(&'a [usize]),
+}
+
+/// One fold's standardised rows. Their inner products are computed once and serve every basis.
+#[derive(Debug)]
+pub struct Inputs {
+    train: Array2<f32>,
+    test: Array2<f32>,
+    variances: Array1<f32>,
+    products: OnceLock<Products>,
+    even_space: OnceLock<Result<RowSpace, LinearError>>,
+}
+
+/// Inner products of training rows with each other, and of test rows with training rows.
+#[derive(Debug)]
+struct Products {
+    train: Array2<f32>,
+    test: Array2<f32>,
+}
+
+impl Products {
+    fn of(train: ArrayView2<'_, f32>, test: ArrayView2<'_, f32>) -> Self {
+        Self { train: gram(train), test: product(test, train.t()) }
+    }
+}
+
+/// Rows in an orthonormal basis of the emphasised genes: first some genes themselves, then a row space.
+#[derive(Debug, Clone)]
+pub struct Basis {
+    /// The training rows.
+    pub train: Array2<f32>,
+    /// The test rows, which had no part in choosing the basis.
+    pub test: Array2<f32>,
+    /// For [`Emphasis::Apart`]: orthonormal columns that span the training rows, where those fill only part of
+    /// this basis. Starting weights drawn outside that span would favour the listed genes.
+    pub span: Option<Array2<f32>>,
+    own: Vec<usize>,
+    scales: Array1<f32>,
+    dual: Array2<f32>,
+}
+
+impl Inputs {
+    /// Takes centred training rows, and test rows on the same scale. There may be no test rows.
+    pub fn new(train: Array2<f32>, test: Array2<f32>) -> Result<Self, LinearError> {
+        expect_length("a test row", test.ncols(), train.ncols())?;
+        let variances = mean_squares(train.view());
+        Ok(Self { train, test, variances, products: OnceLock::new(), even_space: OnceLock::new() })
+    }
+
+    /// The training rows, one column per gene.
+    pub fn train(&self) -> ArrayView2<'_, f32> {
+        self.train.view()
+    }
+
+    /// The test rows, one column per gene.
+    pub fn test(&self) -> ArrayView2<'_, f32> {
+        self.test.view()
+    }
+
+    /// The factor that gives the listed columns `share` of the variance; `None` if they hold that already, or none.
+    pub fn scale_for_share(&self, listed: &[usize], share: f64) -> Option<f32> {
+        let total: f64 = self.variances.iter().copied().map(f64::from).sum();
+        let own: f64 =
+            listed.iter().filter_map(|&column| self.variances.get(column)).copied().map(f64::from).sum();
+        let scale = (share / (1.0 - share) * (total - own) / own).sqrt() as f32;
+        (scale.is_finite() && scale > 1.0).then_some(scale)
+    }
+
+    /// The smallest exact basis: the row space where genes outnumber rows, and otherwise the genes.
+    pub fn compact_basis(&self, emphasis: Emphasis<'_>) -> Result<Basis, LinearError> {
+        let (rows, genes) = self.train.dim();
+        let (listed, scales) = self.scales(emphasis)?;
+        let own = if let Emphasis::Apart(listed) = emphasis { listed } else { &[] };
+        let spanned = if let Emphasis::Only(listed) = emphasis {
+            listed.len()
+        } else {
+            genes.saturating_sub(own.len())
+        };
+        if spanned <= rows || rows > MOST_ROWS {
+            return self.gene_basis(emphasis);
+        }
+        let all = || self.products.get_or_init(|| Products::of(self.train(), self.test()));
+        let even_space = || self.even_space.get_or_init(|| RowSpace::from_gram(all().train.view())).clone();
+        // Inner products are sums over genes, so a list costs only its own columns.
+        let of_list =
+            Products::of(self.train.select(Axis(1), listed).view(), self.test.select(Axis(1), listed).view());
+        let adjusted = |by: f32| Products {
+            train: of_list.train.clone() * by + &all().train,
+            test: &of_list.test * by + &all().test,
+        };
+        let products = match emphasis {
+            Emphasis::Even => adjusted(0.0),
+            Emphasis::Scaled(_, scale) => adjusted(scale * scale - 1.0),
+            Emphasis::Apart(_) => adjusted(-1.0),
+            Emphasis::Only(_) => of_list,
+        };
+        let space = if emphasis == Emphasis::Even {
+            even_space()?
+        } else {
+            RowSpace::from_gram(products.train.view())?
+        };
+        let beside = |rows: &Array2<f32>, spanned: Array2<f32>| {
+            let mut joined = Array2::zeros((rows.nrows(), own.len() + spanned.ncols()));
+            joined.slice_mut(s![.., ..own.len()]).assign(&rows.select(Axis(1), own));
+            joined.slice_mut(s![.., own.len()..]).assign(&spanned);
+            joined
+        };
+        let train = beside(&self.train, space.coordinates);
+        let test = beside(&self.test, product(products.test.view(), space.dual.view()));
+        let span = if own.is_empty() { None } else { Some(product(train.t(), even_space()?.dual.view())) };
+        Basis { train, test, span, own: own.to_vec(), scales, dual: space.dual }.checked()
+    }
+
+    /// The basis of the genes themselves, for methods that a rotation would change.
+    pub fn gene_basis(&self, emphasis: Emphasis<'_>) -> Result<Basis, LinearError> {
+        let (listed, scales) = self.scales(emphasis)?;
+        let genes = 0..self.train.ncols();
+        let own: Vec<usize> = match emphasis {
+            Emphasis::Even | Emphasis::Scaled(..) => genes.collect(),
+            Emphasis::Only(_) => listed.to_vec(),
+            Emphasis::Apart(_) => listed
+                .iter()
+                .copied()
+                .chain(genes.filter(|gene| listed.binary_search(gene).is_err()))
+                .collect(),
+        };
+        let gather = |rows: &Array2<f32>| {
+            Array2::from_shape_fn((rows.nrows(), own.len()), |(row, at)| {
+                rows[[row, own[at]]] * scales[own[at]]
+            })
+        };
+        let (train, test) = (gather(&self.train), gather(&self.test));
+        Basis { train, test, span: None, own, scales, dual: Array2::zeros((self.train.nrows(), 0)) }.checked()
+    }
+
+    fn scales<'a>(&self, emphasis: Emphasis<'a>) -> Result<(&'a [usize], Array1<f32>), LinearError> {
+        let (listed, on_list, off_list): (&[usize], _, _) = match emphasis {
+            Emphasis::Even => (&[], 1.0, 1.0),
+            Emphasis::Only(listed) => (listed, 1.0, 0.0),
+            Emphasis::Scaled(listed, scale) => (listed, scale, 1.0),
+            Emphasis::Apart(listed) => (listed, 1.0, 1.0),
+        };
+        expect_within("the gene list", listed, self.train.ncols())?;
+        let mut scales = Array1::from_elem(self.train.ncols(), off_list);
+        listed.iter().for_each(|&column| scales[column] = on_list);
+        Ok((listed, scales))
+    }
+
+    /// Maps rows of weights on `basis` to the weights on the genes that give the same outputs.
+    pub fn to_genes(&self, basis: &Basis, weights: ArrayView2<'_, f32>) -> Result<Array2<f32>, LinearError> {
+        expect_length("a row of weights", weights.ncols(), basis.train.ncols())?;
+        expect_length("the basis", basis.dual.nrows(), self.train.nrows())?;
+        expect_length("the basis", basis.scales.len(), self.train.ncols())?;
+        let mut on_genes = if basis.is_rotated() {
+            product(product(weights.slice(s![.., basis.own.len()..]), basis.dual.t()).view(), self.train())
+        } else {
+            Array2::zeros((weights.nrows(), self.train.ncols()))
+        };
+        for (mut on_genes, weights) in on_genes.rows_mut().into_iter().zip(weights.rows()) {
+            basis.own.iter().zip(weights).for_each(|(&gene, &weight)| on_genes[gene] = weight);
+            on_genes *= &basis.scales;
+        }
+        Ok(on_genes)
+    }
+}
+
+impl Basis {
+    /// Whether some coordinates are directions of a row space rather than genes.
+    pub fn is_rotated(&self) -> bool {
+        self.dual.ncols() > 0
+    }
+
+    fn checked(self) -> Result<Self, LinearError> {
+        if self.train.iter().all(|&value| value == 0.0) { Err(LinearError::NoVariation) } else { Ok(self) }
+    }
+}

@@ -1,0 +1,165 @@
+//! What penalised models share: the problem, the fitted model, and tuning along a path of penalties.
+
+use bioexpl_data::{Outcome, Split};
+use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, s};
+
+use crate::algebra::{product, product_into};
+use crate::error::{LinearError, expect_length, expect_within};
+use crate::task::{Task, TaskLoss};
+
+/// A path ends once the held-out log-likelihood is this far below its best, and has been for some steps.
+const CLEARLY_WORSE: f64 = 4.0;
+const STEPS_PAST_BEST: usize = 3;
+
+/// Centred inputs with their outcome.
+#[derive(Debug, Clone, Copy)]
+pub struct Problem<'a> {
+    /// Samples by features.
+    pub inputs: ArrayView2<'a, f32>,
+    /// One entry per sample.
+    pub outcome: &'a Outcome,
+    /// The loss to minimise, as a mean over events or samples.
+    pub task: &'a Task,
+}
+
+impl Problem<'_> {
+    /// The loss on some of the rows.
+    pub fn loss_on(&self, rows: &[usize]) -> Result<TaskLoss, LinearError> {
+        expect_length("the outcome", self.outcome.len(), self.inputs.nrows())?;
+        expect_within("a split", rows, self.inputs.nrows())?;
+        self.task.loss(&self.outcome.select(rows))
+    }
+
+    /// Like [`Self::loss_on`], but refuses rows from which nothing can be learned.
+    pub fn training_loss_on(&self, rows: &[usize]) -> Result<TaskLoss, LinearError> {
+        let loss = self.loss_on(rows)?;
+        match self.outcome {
+            Outcome::Survival(survival) if !rows.iter().any(|&row| survival.events()[row]) => {
+                Err(LinearError::NoEvents { samples: rows.len() })
+            }
+            _ if rows.is_empty() => Err(LinearError::NoVariation),
+            _ => Ok(loss),
+        }
+    }
+}
+
+/// `outputs = inputs · weights + intercepts`.
+#[derive(Debug, Clone, PartialEq)]
+pub struct LinearModel {
+    /// Features by outputs.
+    pub weights: Array2<f32>,
+    /// One per output.
+    pub intercepts: Array1<f32>,
+}
+
+/// The models of the best penalty, one per split.
+#[derive(Debug, Clone)]
+pub struct Tuned {
+    /// Each fitted on its split's training rows.
+    pub models: Vec<LinearModel>,
+    /// The penalty with the best pooled held-out loss.
+    pub penalty: f64,
+    /// The held-out log-likelihood at that penalty.
+    pub log_likelihood: f64,
+}
+
+/// Walks down `penalties`, where `fit` gives one model per split, until the held-out loss has clearly turned.
+pub(crate) fn tune(
+    problem: &Problem<'_>,
+    splits: &[Split],
+    penalties: impl Iterator<Item = f64>,
+    mut fit: impl FnMut(f64) -> Result<Vec<LinearModel>, LinearError>,
+) -> Result<Tuned, LinearError> {
+    let losses = splits.iter().map(|split| problem.loss_on(&split.test)).collect::<Result<Vec<_>, _>>()?;
+    let held_out: Vec<_> = splits.iter().map(|split| problem.inputs.select(Axis(0), &split.test)).collect();
+    let rows = splits.iter().map(|split| split.test.len()).sum();
+    let mut best: Option<(usize, Tuned)> = None;
+    for (step, penalty) in penalties.enumerate() {
+        let models = fit(penalty)?;
+        let mut loss = 0.0;
+        for ((model, inputs), held_out_loss) in models.iter().zip(&held_out).zip(&losses) {
+            let outputs = product(inputs.view(), model.weights.view()) + &model.intercepts;
+            loss +=
+                held_out_loss.sum(&outputs.iter().map(|&output| f64::from(output)).collect::<Vec<_>>())?;
+        }
+        let log_likelihood = problem.task.log_likelihood(loss, rows);
+        match &best {
+            _ if !log_likelihood.is_finite() => break,
+            Some((best_step, best)) if log_likelihood <= best.log_likelihood => {
+                if log_likelihood < best.log_likelihood - CLEARLY_WORSE && step >= best_step + STEPS_PAST_BEST
+                {
+                    break;
+                }
+            }
+            _ => best = Some((step, Tuned { models, penalty, log_likelihood })),
+        }
+    }
+    best.map(|(_, tuned)| tuned).ok_or(LinearError::NotFinite)
+}
+
+/// The unpenalised loss of a linear model on training rows. Coefficients are outputs by (intercept, columns).
+#[derive(Debug, Clone)]
+pub(crate) struct Objective {
+    /// One row per coefficient, so that columns can be added cheaply; the first is all ones.
+    design: Array2<f32>,
+    loss: TaskLoss,
+    /// The loss's derivative in the outputs at the last evaluation: outputs by samples.
+    pub slopes: Array2<f32>,
+}
+
+impl Objective {
+    pub fn new(problem: &Problem<'_>, rows: &[usize]) -> Result<Self, LinearError> {
+        let slopes = Array2::zeros((problem.task.outputs(), rows.len()));
+        Ok(Self { design: Array2::ones((1, rows.len())), loss: problem.training_loss_on(rows)?, slopes })
+    }
+
+    /// Appends columns of the inputs, given as rows.
+    pub fn extend(&mut self, columns: ArrayView2<'_, f32>) -> Result<(), LinearError> {
+        self.design.append(Axis(0), columns).map_err(|_| LinearError::Shape {
+            what: "a column",
+            found: columns.ncols(),
+            expected: self.slopes.ncols(),
+        })
+    }
+
+    pub fn design(&self) -> ArrayView2<'_, f32> {
+        self.design.view()
+    }
+
+    pub fn evaluate(
+        &mut self,
+        coefficients: ArrayView2<'_, f64>,
+        mut gradient: ArrayViewMut2<'_, f64>,
+    ) -> Result<f64, LinearError> {
+        let mut single = coefficients.mapv(|coefficient| coefficient as f32);
+        let outputs = product(single.view(), self.design.view());
+        let outputs: Vec<f64> = outputs.t().iter().map(|&output| f64::from(output)).collect();
+        let mut slopes = vec![0.0; outputs.len()];
+        let value = self.loss.mean(&outputs, &mut slopes)?;
+        self.slopes
+            .view_mut()
+            .reversed_axes()
+            .iter_mut()
+            .zip(slopes)
+            .for_each(|(own, slope)| *own = slope as f32);
+        product_into(single.view_mut(), self.slopes.view(), self.design.t(), false);
+        gradient.zip_mut_with(&single, |precise, &single| *precise = f64::from(single));
+        Ok(value)
+    }
+}
+
+impl LinearModel {
+    /// From an [`Objective`]'s coefficients, whose columns are the given ones of `width` features.
+    pub(crate) fn from_coefficients(
+        coefficients: ArrayView2<'_, f64>,
+        columns: impl IntoIterator<Item = usize>,
+        width: usize,
+    ) -> Self {
+        let coefficients = coefficients.mapv(|coefficient| coefficient as f32);
+        let mut weights = Array2::zeros((width, coefficients.nrows()));
+        for (column, own) in columns.into_iter().zip(coefficients.slice(s![.., 1..]).columns()) {
+            weights.row_mut(column).assign(&own);
+        }
+        Self { weights, intercepts: coefficients.column(0).to_owned() }
+    }
+}

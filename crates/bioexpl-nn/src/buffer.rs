@@ -1,0 +1,99 @@
+//! Tensors whose memory the fused kernels can reach, and copies between tensors and arrays.
+
+use std::ptr::NonNull;
+
+use ndarray::{Array, ArrayView, ArrayView2, ArrayView3, ArrayViewMut2, Dimension, IxDyn};
+use tch::{Device, Kind, Tensor};
+
+use crate::{Engine, NnError};
+
+/// Copies an array of any layout to `device`.
+pub fn to_tensor<D: Dimension>(values: ArrayView<'_, f32, D>, device: Device) -> Result<Tensor, NnError> {
+    let shape: Vec<i64> = values.shape().iter().map(|&length| length as i64).collect();
+    let values = values.as_standard_layout();
+    Ok(Tensor::f_from_slice(values.as_slice().unwrap_or_default())?.f_view(&shape[..])?.f_to(device)?)
+}
+
+/// Copies a tensor from any device, as f32.
+pub fn to_array<D: Dimension>(tensor: &Tensor) -> Result<Array<f32, D>, NnError> {
+    let shape: Vec<usize> = tensor.size().into_iter().map(|length| length as usize).collect();
+    let values = Vec::try_from(tensor.f_detach()?.f_to_kind(Kind::Float)?.f_reshape(-1)?)?;
+    Array::from_shape_vec(IxDyn(&shape), values).and_then(Array::into_dimensionality).map_err(|_| {
+        NnError::Shape {
+            what: "a tensor",
+            found: tensor.size(),
+            expected: format!("of {} dimensions", D::NDIM.unwrap_or_default()),
+        }
+    })
+}
+
+/// A contiguous f32 tensor of one matrix per fit. It is never resized, so its memory stays where it is.
+#[derive(Debug)]
+pub(crate) struct Buffer {
+    tensor: Tensor,
+    pub fits: usize,
+    pub rows: usize,
+    pub columns: usize,
+    /// Set under [`Engine::Fused`].
+    host: Option<NonNull<f32>>,
+}
+
+impl Buffer {
+    pub fn zeros(engine: Engine, fits: usize, rows: usize, columns: usize) -> Result<Self, NnError> {
+        let tensor =
+            Tensor::f_zeros([fits as i64, rows as i64, columns as i64], (Kind::Float, engine.device()))?;
+        let host = (engine == Engine::Fused)
+            .then(|| NonNull::new(tensor.data_ptr().cast()).unwrap_or(NonNull::dangling()));
+        Ok(Self { tensor, fits, rows, columns, host })
+    }
+
+    pub fn from_array(engine: Engine, values: ArrayView3<'_, f32>) -> Result<Self, NnError> {
+        let (fits, rows, columns) = values.dim();
+        let mut buffer = Self::zeros(engine, fits, rows, columns)?;
+        buffer.tensor.f_copy_(&to_tensor(values, Device::Cpu)?)?;
+        Ok(buffer)
+    }
+
+    pub fn zeros_like(&self) -> Result<Self, NnError> {
+        let engine = if self.host.is_some() { Engine::Fused } else { Engine::Tensors(self.tensor.device()) };
+        Self::zeros(engine, self.fits, self.rows, self.columns)
+    }
+
+    pub fn tensor(&self) -> &Tensor {
+        &self.tensor
+    }
+
+    pub fn tensor_mut(&mut self) -> &mut Tensor {
+        &mut self.tensor
+    }
+
+    pub fn host(&self) -> Option<&[f32]> {
+        // SAFETY: the tensor owns this many contiguous values, and is written only through `&mut self`.
+        self.host.map(|start| unsafe { NonNull::slice_from_raw_parts(start, self.len()).as_ref() })
+    }
+
+    pub fn host_mut(&mut self) -> Option<&mut [f32]> {
+        // SAFETY: as in `host`, and no kernel holds a view of the tensor while it borrows the buffer.
+        self.host.map(|start| unsafe { NonNull::slice_from_raw_parts(start, self.len()).as_mut() })
+    }
+
+    /// The first `rows` rows of one fit's matrix.
+    pub fn matrix(&self, fit: usize, rows: usize) -> Option<ArrayView2<'_, f32>> {
+        let start = fit * self.rows * self.columns;
+        ArrayView2::from_shape((rows, self.columns), &self.host()?[start..start + rows * self.columns]).ok()
+    }
+
+    pub fn matrix_mut(&mut self, fit: usize, rows: usize) -> Option<ArrayViewMut2<'_, f32>> {
+        let (start, columns) = (fit * self.rows * self.columns, self.columns);
+        ArrayViewMut2::from_shape((rows, columns), &mut self.host_mut()?[start..start + rows * columns]).ok()
+    }
+
+    /// Like [`Self::matrix`], as a view of the tensor.
+    pub fn part(&self, fit: usize, rows: usize) -> Result<Tensor, NnError> {
+        Ok(self.tensor.f_get(fit as i64)?.f_narrow(0, 0, rows as i64)?)
+    }
+
+    fn len(&self) -> usize {
+        self.fits * self.rows * self.columns
+    }
+}

@@ -1,0 +1,15 @@
+//! Fully connected networks: their shapes, recipes, training and trained form.
+
+mod architecture;
+mod job;
+mod network;
+mod pass;
+mod recipe;
+mod stack;
+mod start;
+
+pub use architecture::{Architecture, Hidden};
+pub use job::{DenseJob, Guidance};
+pub use network::{Layer, Network};
+pub use recipe::{Descent, Recipe};
+pub use start::Start;
