@@ -1,5 +1,6 @@
 //! The project's chores. Nothing here links libtorch, so they run before it is installed.
 
+mod bench;
 mod libtorch_cache;
 mod setup;
 mod test;
@@ -20,11 +21,14 @@ enum Task {
     },
     /// Set up, then run every test; with BIOEXPL_DATA set, also those on real cohorts
     Test,
+    /// Time our code beside the fastest Python peer, in seconds
+    Bench(bench::Options),
 }
 
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Setup { cuda } => setup::run(cuda),
         Task::Test => test::run(),
+        Task::Bench(options) => bench::run(&options),
     }
 }

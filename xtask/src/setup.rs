@@ -43,7 +43,6 @@ pub fn run(cuda: bool) -> Result<()> {
 }
 
 /// Sets up, builds the release `bioexpl` binary, and returns its path.
-#[allow(dead_code)]
 pub fn build_cli() -> Result<PathBuf> {
     run(false)?;
     let shell = Shell::new()?;
@@ -66,7 +65,7 @@ fn check_own(torch: &Path, cuda: bool) -> Result<()> {
     Ok(())
 }
 
-fn cache_folder() -> Result<PathBuf> {
+pub fn cache_folder() -> Result<PathBuf> {
     let chosen = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
     let base = chosen.or_else(|| Some(env::home_dir()?.join(".cache")));
     Ok(base.context("there is no home directory; set XDG_CACHE_HOME")?.join("bioexpl"))

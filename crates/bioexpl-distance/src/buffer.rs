@@ -59,5 +59,21 @@ impl<T> DerefMut for Buffer<T> {
 
 /// Room for a result that is quadratic in the input; `None` if the memory is not to be had.
 pub(crate) fn try_zeroed<T: Zeroable>(len: usize) -> Option<Vec<T>> {
-    bytemuck::try_zeroed_vec(len).ok()
+    let values = bytemuck::try_zeroed_vec(len).ok()?;
+    #[cfg(target_os = "linux")]
+    prefer_huge_pages(&values);
+    Some(values)
+}
+
+/// With few columns, faulting in a large result by small pages takes longer than computing it.
+#[cfg(target_os = "linux")]
+fn prefer_huge_pages<T>(values: &[T]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let skipped = values.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
+    let len = size_of_val(values).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if len > 0 {
+        let start = values.as_ptr().wrapping_byte_add(skipped).cast_mut().cast();
+        // SAFETY: the range lies within `values`, and this advice leaves its contents as they are.
+        unsafe { libc::madvise(start, len, libc::MADV_HUGEPAGE) };
+    }
 }

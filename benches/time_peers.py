@@ -1,0 +1,219 @@
+#!/usr/bin/env python3
+"""Times the Python tools that a user would otherwise pick. Prints `job  size  peer  seconds` rows.
+
+    time_peers.py [--threads N] JOB SIZE...
+
+    distance    ROWSxCOLUMNS            all pairwise Euclidean distances, float32
+    kal         ROWSxCURATEDxLATENT     alignment loss and its gradient, target distances already known
+    cox         ROWS                    Efron loss and its gradient, tied times
+    cindex      ROWS                    Harrell's C
+    ig          ROWSxGENES              Integrated Gradients of a Cox-nnet, 50 nodes
+    read        FILE                    a tab-separated matrix, gzipped or plain
+    simulation  EPOCHS                  one fit of the simulation study's network, lambda 0.1
+    cox-nnet    ROWSxGENESxCURATEDxEPOCHS   one guided full-batch fit, with a validation pass each epoch
+
+Each figure is the best of several runs, without start-up or data generation.
+"""
+
+import argparse
+import math
+import os
+import time
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any
+
+parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+parser.add_argument("--threads", type=int, default=1)
+parser.add_argument("job")
+parser.add_argument("sizes", nargs="+")
+args = parser.parse_args()
+for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # where set, they slow a current numpy
+    os.environ.pop(name, None)
+for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ[name] = str(args.threads)
+
+# These read the variables above as they load.
+import numpy as np  # noqa: E402
+import torch  # noqa: E402
+from numpy.typing import NDArray  # noqa: E402
+from torch import Tensor, nn  # noqa: E402
+
+Peers = dict[str, Callable[[], object]]
+
+torch.set_flush_denormal(True)
+torch.manual_seed(0)
+rng = np.random.default_rng(0)
+
+
+def best_time(run: Callable[[], object], budget: float = 0.5) -> float:
+    times: list[float] = []
+    start = time.perf_counter()
+    while len(times) < 2 or time.perf_counter() - start < budget:
+        before = time.perf_counter()
+        run()
+        times.append(time.perf_counter() - before)
+    return min(times)
+
+
+def scaled_distances(rows: Tensor) -> Tensor:
+    squares = (rows * rows).sum(1)
+    distances = ((squares[:, None] + squares - 2 * rows @ rows.T).clamp(min=0) + 1e-8).sqrt()
+    return distances / (distances.max() + 1e-8)
+
+
+def alignment(latent: Tensor, target: Tensor) -> Tensor:
+    return ((scaled_distances(latent) - target) ** 2).sum() / 2
+
+
+def outcomes(n: int) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+    return rng.integers(1, 3650, n).astype(np.float64), rng.random(n) < 0.4, rng.normal(size=n)
+
+
+def cox_nnet(genes: int) -> nn.Sequential:
+    hidden = math.ceil(math.sqrt(genes))
+    return nn.Sequential(nn.Linear(genes, hidden), nn.Tanh(), nn.Linear(hidden, 1))
+
+
+def distance(n: int, p: int) -> Peers:
+    import simsimd
+    from scipy.spatial.distance import pdist
+    from sklearn.metrics.pairwise import euclidean_distances
+
+    x = rng.normal(size=(n, p)).astype(np.float32)
+    tensor = torch.from_numpy(x)
+
+    def gram() -> object:
+        product = x @ x.T
+        squares = product.diagonal().copy()
+        product *= -2
+        product += squares
+        product += squares[:, None]
+        return np.sqrt(np.maximum(product, 0, out=product), out=product)
+
+    return {
+        "numpy-gram": gram,
+        "scikit-learn": lambda: euclidean_distances(x),
+        "torch.cdist": lambda: torch.cdist(tensor, tensor),
+        "torch.pdist": lambda: torch.pdist(tensor),
+        "scipy": lambda: pdist(x),
+        "simsimd": lambda: simsimd.cdist(x, x, "euclidean", out_dtype="float32", threads=args.threads),
+    }
+
+
+def kal(n: int, curated: int, width: int) -> Peers:
+    prior = torch.randn(n, curated)
+    square, condensed = scaled_distances(prior), torch.pdist(prior)
+    condensed /= condensed.max()
+    latent = torch.randn(n, width, requires_grad=True)
+
+    def by_pdist() -> object:
+        distances = torch.pdist(latent)
+        return torch.autograd.grad(((distances / distances.max() - condensed) ** 2).sum(), latent)
+
+    return {
+        "pytorch-gram": lambda: torch.autograd.grad(alignment(latent, square), latent),
+        "pytorch-pdist": by_pdist,
+    }
+
+
+def cox(n: int) -> Peers:
+    from torchsurv.loss.cox import neg_partial_log_likelihood as loss
+
+    times, events, risk = (torch.from_numpy(a) for a in outcomes(n))
+    risk.requires_grad_()
+    return {"torchsurv": lambda: torch.autograd.grad(loss(risk, events, times), risk)}
+
+
+def cindex(n: int) -> Peers:
+    from lifelines.utils import concordance_index
+    from sksurv.metrics import concordance_index_censored
+
+    times, events, risk = outcomes(n)
+    peers: Peers = {"lifelines": lambda: concordance_index(times, -risk, events)}
+    if n <= 20_000:
+        peers["scikit-survival"] = lambda: concordance_index_censored(events, times, risk)
+    return peers
+
+
+def ig(n: int, genes: int) -> Peers:
+    from captum.attr import IntegratedGradients
+
+    method, x = IntegratedGradients(cox_nnet(genes).eval()), torch.randn(n, genes)
+    return {"captum": lambda: method.attribute(x, target=0, n_steps=50, internal_batch_size=max(n, 1000))}
+
+
+def read(path: str) -> Peers:
+    import pandas as pd
+
+    return {"pandas": lambda: pd.read_csv(path, sep="\t", index_col=0).to_numpy(np.float32)}
+
+
+def fit(
+    network: nn.Sequential,
+    optimiser: torch.optim.Optimizer,
+    task: Callable[[Tensor, Tensor], Tensor],
+    x: Tensor,
+    curated: int,
+    weight: float,
+    epochs: int,
+    batch: int | None,
+) -> None:
+    """Trains on the first three quarters of the rows and validates on the rest."""
+    split = len(x) * 3 // 4
+    every, held = torch.arange(split), torch.arange(split, len(x))
+    full_target = scaled_distances(x[every, :curated]) if batch is None else None
+    for _ in range(epochs):
+        batches = [every] if batch is None else torch.randperm(split)[: split // batch * batch].split(batch)
+        for rows in batches:
+            inputs = x[:split] if batch is None else x[rows]
+            target = scaled_distances(inputs[:, :curated]) if full_target is None else full_target
+            latent = network[:2](inputs)
+            loss = task(network[2:](latent)[:, 0], rows) + weight * alignment(latent, target)
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+        with torch.no_grad():
+            task(network(x[split:])[:, 0], held).item()
+
+
+def simulation(epochs: int) -> Peers:
+    x, y = torch.randn(800, 100), torch.randn(800)
+
+    def run() -> None:
+        widths = [100, 100, 10, 4]
+        hidden = [m for a, b in pairwise(widths) for m in (nn.Linear(a, b), nn.ReLU())]
+        network = nn.Sequential(*hidden, nn.Linear(4, 1))
+        optimiser = torch.optim.Adam(network.parameters(), 1e-2, fused=True)
+        fit(network, optimiser, lambda out, rows: nn.functional.mse_loss(out, y[rows]), x, 3, 0.1, epochs, 32)
+
+    return {"pytorch": run}
+
+
+def cox_nnet_fit(n: int, genes: int, curated: int, epochs: int) -> Peers:
+    x, events = torch.randn(n, genes), (torch.rand(n) < 0.4).float()
+
+    def breslow(risk: Tensor, rows: Tensor) -> Tensor:  # rows stand in descending order of time
+        return -((risk - risk.logcumsumexp(0)) * events[rows]).sum() / events[rows].sum()
+
+    def run() -> None:
+        network = cox_nnet(genes)
+        optimiser = torch.optim.SGD(network.parameters(), 1e-3, momentum=0.9, nesterov=True, fused=True)
+        fit(network, optimiser, breslow, x, curated, 1e-3, epochs, None)
+
+    return {"pytorch": run}
+
+
+JOBS: dict[str, Callable[..., Peers]] = {
+    "distance": distance,
+    "kal": kal,
+    "cox": cox,
+    "cindex": cindex,
+    "ig": ig,
+    "simulation": simulation,
+    "cox-nnet": cox_nnet_fit,
+}
+for size in args.sizes:
+    peers = read(size) if args.job == "read" else JOBS[args.job](*map(int, size.split("x")))
+    for peer, run in peers.items():
+        print(args.job, size, peer, f"{best_time(run):.6g}", sep="\t", flush=True)
