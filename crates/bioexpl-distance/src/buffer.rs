@@ -17,9 +17,13 @@ impl<T: Pod> Buffer<T> {
 
     /// `None` if the memory is not to be had.
     pub fn try_zeroed(len: usize) -> Option<Self> {
-        let mut buffer = Self { storage: try_zeroed(len.checked_add(Self::SLACK)?)?, start: 0, len: 0 };
+        let mut buffer = Self::from(try_zeroed(len.checked_add(Self::SLACK)?)?);
         buffer.reuse(len);
         Some(buffer)
+    }
+
+    pub fn into_storage(self) -> Vec<T> {
+        self.storage
     }
 
     /// Sets the length. The contents are whatever an earlier use left.
@@ -33,9 +37,15 @@ impl<T: Pod> Buffer<T> {
     }
 }
 
+impl<T> From<Vec<T>> for Buffer<T> {
+    fn from(storage: Vec<T>) -> Self {
+        Self { storage, start: 0, len: 0 }
+    }
+}
+
 impl<T: Pod> Clone for Buffer<T> {
     fn clone(&self) -> Self {
-        let mut copy = Self { storage: Vec::new(), start: 0, len: 0 };
+        let mut copy = Self::from(Vec::new());
         copy.reuse(self.len).copy_from_slice(self);
         copy
     }

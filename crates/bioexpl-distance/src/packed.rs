@@ -1,5 +1,7 @@
 //! Rows rearranged for the product kernel: in blocks, each block transposed.
 
+use std::cell::Cell;
+
 use pulp::Simd;
 
 use crate::buffer::Buffer;
@@ -10,6 +12,9 @@ use crate::{Real, Threads};
 
 /// Rows per block: a whole number of three-vector runs for every instruction set.
 pub(crate) const BLOCK: usize = 96;
+
+/// The most working memory that a thread keeps between calls, for each precision.
+const SPARE_BYTES: usize = 8 << 20;
 
 /// How the value of a pair is computed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,7 +31,7 @@ pub(crate) enum Form {
 impl Form {
     /// With few columns, so many pairs are close that the Gram form would save nothing.
     pub fn for_distances(width: usize) -> Self {
-        if width <= 16 { Self::Differences } else { Self::Gram }
+        if width <= 8 { Self::Differences } else { Self::Gram }
     }
 }
 
@@ -53,6 +58,23 @@ pub(crate) fn stride(rows: usize) -> usize {
 }
 
 impl<T: Real> Packed<T> {
+    /// Starts from the memory that the last [`Self::recycle`] on this thread left.
+    pub fn recycled() -> Self {
+        Self {
+            lines: Buffer::from(T::spare().try_with(Cell::take).unwrap_or_default()),
+            form: Form::default(),
+        }
+    }
+
+    /// Keeps a modest buffer for the next call. Faulting it in afresh can take as long as the distances.
+    pub fn recycle(self) {
+        let storage = self.lines.into_storage();
+        if size_of_val(storage.as_slice()) <= SPARE_BYTES {
+            // This fails only while the thread ends, and then there is no next call.
+            let _ = T::spare().try_with(|spare| spare.set(storage));
+        }
+    }
+
     /// Packs at least one row. Returns the largest distance of a row from `centre`, or `None` if a value is
     /// not finite or so large that sums of squares might overflow.
     pub fn fill(&mut self, rows: Rows<'_, T>, centre: &[T], form: Form, threads: Threads) -> Option<T> {

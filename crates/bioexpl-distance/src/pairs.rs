@@ -10,8 +10,11 @@ use crate::product::{Factors, GROUP, PRODUCT, SQUARED_DIFFERENCE, multiply};
 use crate::rows::Rows;
 use crate::simd::{MAX_LANES, Vector, arch, padded, squared_distance, steps};
 
-/// A squared distance below this share of `|a|^2 + |b|^2` has lost five bits, and is recomputed.
-const CANCELLATION: f64 = 1.0 / 32.0;
+/// A squared distance below this share of `|a|^2 + |b|^2` is recomputed. Longer sums start with more
+/// rounding error, so they may lose fewer bits.
+fn cancellation_limit(width: usize) -> f64 {
+    if width <= 256 { 1.0 / 32.0 } else { 1.0 / 16.0 }
+}
 
 /// Rows of `left` against rows of `right`, which stand for the tile's columns.
 #[derive(Clone, Copy)]
@@ -59,25 +62,23 @@ impl<'a, T: Real> Tile<'a, T> {
         fill(self, group, lines);
     }
 
-    /// Visits the row and column of each of a group's values that equals `largest`, which none exceeds.
+    /// Visits the row and column of each of a group's values that exceeds `bound`.
     #[inline(always)]
-    pub fn for_each_reaching<S: Simd>(
+    pub fn for_each_above<S: Simd>(
         &self,
         simd: S,
         group: usize,
         lines: &[T],
-        largest: T,
+        bound: T,
         mut visit: impl FnMut(usize, usize),
     ) {
         let columns = self.columns(group);
-        let just_under = Vector::splat(simd, largest - (largest * T::epsilon()).max(T::min_positive_value()));
+
         for row in self.rows(group) {
             let line = &lines[(row - group) * self.right.stride..][columns.clone()];
             for at in steps::<T, S>(line.len()) {
-                for lane in just_under.lanes_below(Vector::load(simd, line, at)) {
-                    if line[at + lane] == largest {
-                        visit(row, columns.start + at + lane);
-                    }
+                for lane in Vector::splat(simd, bound).lanes_below(Vector::load(simd, line, at)) {
+                    visit(row, columns.start + at + lane);
                 }
             }
         }
@@ -87,7 +88,7 @@ impl<'a, T: Real> Tile<'a, T> {
 #[pulp::with_simd(fill = arch())]
 #[inline(always)]
 fn fill_with<'a, S: Simd, T: Real>(simd: S, tile: &'a Tile<'a, T>, group: usize, lines: &'a mut [T]) {
-    let (Tile { left, right, diagonal }, columns) = (*tile, tile.columns(group));
+    let (Tile { left, right, diagonal }, columns) = (tile, tile.columns(group));
     let factors = Factors {
         left: &left.lines[group..],
         left_row_step: 1,
@@ -101,31 +102,48 @@ fn fill_with<'a, S: Simd, T: Real>(simd: S, tile: &'a Tile<'a, T>, group: usize,
     } else {
         multiply::<PRODUCT, T, S>(simd, factors, columns.len(), &mut lines[columns.start..]);
     }
-    let ragged = diagonal || right.rows.len < columns.end;
-    if !ragged && left.form != Form::Gram {
-        return;
+    let ragged = *diagonal || right.rows.len < columns.end;
+    match (left.form, ragged) {
+        (Form::Gram, false) => finish::<true, false, T, S>(simd, tile, group, lines),
+        (Form::Gram, true) => finish::<true, true, T, S>(simd, tile, group, lines),
+        (_, true) => finish::<false, true, T, S>(simd, tile, group, lines),
+        (_, false) => {}
     }
+}
 
-    let zero = Vector::zero(simd);
+/// For `GRAM`, turns products into squared distances. For `RAGGED`, zeroes the pairs that do not count.
+#[inline(always)]
+fn finish<const GRAM: bool, const RAGGED: bool, T: Real, S: Simd>(
+    simd: S,
+    tile: &Tile<'_, T>,
+    group: usize,
+    lines: &mut [T],
+) {
+    let (Tile { left, right, .. }, columns, lanes) = (tile, tile.columns(group), Vector::<T, S>::LANES);
+    let (stride, right_squares) = (right.stride, &right.squares[columns.clone()]);
+    let limit = Vector::splat(simd, T::nearest(cancellation_limit(left.rows.width)));
     for row in tile.rows(group) {
-        let line = &mut lines[(row - group) * right.stride..][..columns.end];
+        let line = &mut lines[(row - group) * stride..][columns.clone()];
         let (square, partners) = (Vector::splat(simd, left.squares[row]), tile.partners(row));
-        for step in steps::<T, S>(columns.len()) {
-            let at = columns.start + step;
-            let (mut value, mut floor) = (Vector::load(simd, line, at), zero);
-            if left.form == Form::Gram {
-                let squares = square + Vector::load(simd, right.squares, at);
+        for (step, (values, squares)) in
+            line.chunks_exact_mut(lanes).zip(right_squares.chunks_exact(lanes)).enumerate()
+        {
+            let at = columns.start + step * lanes;
+            let (mut value, mut floor) = (Vector::load(simd, values, 0), Vector::zero(simd));
+            if GRAM {
+                let squares = square + Vector::load(simd, squares, 0);
                 value = value.mul_add(Vector::splat(simd, T::nearest(-2.0)), squares);
-                floor = squares * Vector::splat(simd, T::nearest(CANCELLATION));
+                floor = squares * limit;
             }
-            if at < partners.start || at + Vector::<T, S>::LANES > partners.end {
+            if RAGGED && (at < partners.start || at + lanes > partners.end) {
                 value = keep(simd, value, at, partners.clone());
                 floor = keep(simd, floor, at, partners.clone());
             }
-            value.store(line, at);
-            if left.form == Form::Gram {
+            value.store(values, 0);
+            if GRAM {
                 for lane in value.lanes_below(floor) {
-                    line[at + lane] = squared_distance(simd, left.rows.row(row), right.rows.row(at + lane));
+                    std::hint::cold_path();
+                    values[lane] = squared_distance(simd, left.rows.row(row), right.rows.row(at + lane));
                 }
             }
         }

@@ -4,7 +4,7 @@ use ndarray::{Array2, ArrayView2};
 use pulp::Simd;
 
 use crate::buffer::{Buffer, try_zeroed};
-use crate::packed::{BLOCK, Form, Packed};
+use crate::packed::{BLOCK, Form, Packed, stride};
 use crate::pairs::Tile;
 use crate::product::GROUP;
 use crate::rows::{RowStore, Rows};
@@ -14,6 +14,10 @@ use crate::{DistanceError, Real, Threads};
 /// Columns handled at a time. Squared distances add up over slabs, which bounds both the working memory
 /// and the rounding error of wide rows.
 const SLAB: usize = 512;
+
+/// A group of rows meets this many bytes of packed rows at a stretch: few enough to stay in the second-level
+/// cache, and enough that the result is written in long runs.
+const SPAN_BYTES: usize = 256 << 10;
 
 /// The distance between rows `a` and `b`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -134,7 +138,7 @@ fn distances<T: Real>(
     let right_rows = read(right, metric, &mut right_store, &mut right_scales)?;
     let left_rows = left.map(|left| read(left, metric, &mut left_store, &mut left_scales)).transpose()?;
 
-    let (mut centre, mut right_packed, mut left_packed) = (Vec::new(), Packed::default(), Packed::default());
+    let (mut centre, mut right_packed, mut left_packed) = (Vec::new(), Packed::recycled(), Packed::default());
     let mut lines = Buffer::default();
     for start in (0..width).step_by(SLAB) {
         let columns = start..width.min(start + SLAB);
@@ -163,9 +167,10 @@ fn distances<T: Real>(
             (block, strip)
         });
         threads.for_each(strips, &mut lines, |lines, (block, strip)| {
-            write_strip(&slab, block, lines.reuse(GROUP * crate::packed::stride(right_slab.len)), strip);
+            write_strip(&slab, block, lines.reuse(GROUP * stride(right_slab.len)), strip);
         });
     }
+    right_packed.recycle();
     if metric == Metric::Cosine {
         let left_scales = if left.is_some() { &left_scales } else { &right_scales };
         set_zero_rows_apart(left_scales, &right_scales, layout, &mut out);
@@ -216,32 +221,46 @@ fn write_strip_with<'a, S: Simd, T: Real>(
     lines: &'a mut [T],
     strip: &'a mut [T],
 ) {
-    let Slab { layout, add, finish, .. } = *slab;
-    let triangular = !matches!(layout, Layout::Rectangle(_));
+    let ((packed, rows), layout) = (slab.right, slab.layout);
     let (left, origin) = (slab.left.0.block(slab.left.1, block), layout.start(block * BLOCK));
-    for other in (if triangular { block } else { 0 })..slab.right.1.len.div_ceil(BLOCK) {
-        let right = slab.right.0.block(slab.right.1, other);
-        let tile = Tile { left, right, diagonal: triangular && other == block };
-        for group in tile.groups() {
-            tile.fill(group, lines);
-            for row in tile.rows(group) {
-                let partners = tile.partners(row);
-                let start = layout.index(block * BLOCK + row, other * BLOCK + partners.start) - origin;
-                let out = &mut strip[start..][..partners.len()];
-                let squares = &lines[(row - group) * right.stride + partners.start..];
-                for at in steps::<T, S>(out.len()) {
-                    let mut sum = Vector::load_clipped(simd, squares, at);
-                    if add {
-                        sum = sum + Vector::load_clipped(simd, out, at);
-                    }
-                    let distance = match finish {
-                        Metric::Euclidean => sum.sqrt(),
-                        Metric::SquaredEuclidean => sum,
-                        Metric::Cosine => sum * Vector::splat(simd, T::nearest(0.5)),
-                    };
-                    distance.store_clipped(out, at);
+    let triangular = !matches!(layout, Layout::Rectangle(_));
+    let (first, end) = (if triangular { block } else { 0 }, rows.len.div_ceil(BLOCK));
+    let span = (SPAN_BYTES / (BLOCK * rows.width * size_of::<T>())).max(1);
+    let mut tiles = Vec::with_capacity(span.min(end));
+    for start in (first..end).step_by(span) {
+        tiles.clear();
+        for other in start..end.min(start + span) {
+            tiles.push((
+                other,
+                Tile { left, right: packed.block(rows, other), diagonal: triangular && other == block },
+            ));
+        }
+        for group in (0..left.rows.len).step_by(GROUP) {
+            for (other, tile) in &tiles {
+                tile.fill(group, lines);
+                for row in tile.rows(group) {
+                    let partners = tile.partners(row);
+                    let at = layout.index(block * BLOCK + row, other * BLOCK + partners.start) - origin;
+                    let squares = &lines[(row - group) * tile.right.stride + partners.start..];
+                    write_line(simd, slab, squares, &mut strip[at..][..partners.len()]);
                 }
             }
         }
+    }
+}
+
+#[inline(always)]
+fn write_line<S: Simd, T: Real>(simd: S, slab: &Slab<'_, T>, squares: &[T], out: &mut [T]) {
+    for at in steps::<T, S>(out.len()) {
+        let mut sum = Vector::load_clipped(simd, squares, at);
+        if slab.add {
+            sum = sum + Vector::load_clipped(simd, out, at);
+        }
+        let distance = match slab.finish {
+            Metric::Euclidean => sum.sqrt(),
+            Metric::SquaredEuclidean => sum,
+            Metric::Cosine => sum * Vector::splat(simd, T::nearest(0.5)),
+        };
+        distance.store_clipped(out, at);
     }
 }

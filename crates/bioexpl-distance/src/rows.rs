@@ -10,7 +10,7 @@ use crate::{DistanceError, Real};
 #[derive(Clone, Copy)]
 pub(crate) struct Rows<'a, T> {
     values: &'a [T],
-    stride: usize,
+    pub stride: usize,
     pub len: usize,
     pub width: usize,
 }

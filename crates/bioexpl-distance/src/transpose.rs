@@ -1,8 +1,11 @@
+#[cfg(target_arch = "x86_64")]
+use std::arch::x86_64::_MM_HINT_T1;
+
 use pulp::Simd;
 
 use crate::Real;
 use crate::rows::Rows;
-use crate::simd::padded;
+use crate::simd::{MAX_LANES, padded};
 
 const SIDE: usize = 8;
 
@@ -24,6 +27,14 @@ pub(crate) fn transpose<T: Real, S: Simd>(rows: Rows<'_, T>, lines: &mut [T], st
             for column in (0..rows.width).step_by(SIDE) {
                 // The last square overlaps its neighbour instead of being cut short.
                 let column = column.min(rows.width - SIDE);
+                if column % MAX_LANES == 0 {
+                    // The pieces of wide rows lie too far apart for the processor to foresee.
+                    for row in band {
+                        simd.sse._mm_prefetch::<_MM_HINT_T1>(
+                            row.as_ptr().wrapping_add(MAX_LANES * rows.stride + column).cast(),
+                        );
+                    }
+                }
                 transpose_square(simd, &band, column, &mut lines[column * stride..], stride);
             }
             continue;

@@ -11,6 +11,10 @@ use crate::product::GROUP;
 use crate::rows::Rows;
 use crate::simd::{Vector, add_difference, arch, dot, padded, steps};
 
+/// Squared distances within this many rounding errors of the largest tie with it. The Gram form rounds equal
+/// distances differently, and the gradient should not depend on that.
+const TIE: f64 = 64.0;
+
 #[pulp::with_simd(subtract_centre = arch())]
 #[inline(always)]
 pub(super) fn subtract_centre_with<'a, S: Simd, T: Real>(
@@ -76,12 +80,14 @@ fn for_each_farthest<S: Simd, T: Real>(
     lines: &mut [T],
     mut visit: impl FnMut(usize, usize),
 ) {
+    let bound =
+        largest - (largest * T::epsilon() * T::nearest(TIE)).max(T::min_positive_value()).min(largest);
     for (left, tally) in tallies.iter().enumerate() {
-        for (index, _) in tally.largest_squares.iter().enumerate().filter(|&(_, &square)| square == largest) {
+        for (index, _) in tally.largest_squares.iter().enumerate().filter(|&(_, &square)| square > bound) {
             for right in left..tallies.len() {
                 let tile = Tile::within(sweep.packed, sweep.rows, (left, right));
                 tile.fill(index * GROUP, lines);
-                tile.for_each_reaching(simd, index * GROUP, lines, largest, |row, column| {
+                tile.for_each_above(simd, index * GROUP, lines, bound, |row, column| {
                     visit(left * BLOCK + row, right * BLOCK + column);
                 });
             }

@@ -183,7 +183,8 @@ fn fill_tile_with<'a, S: Simd, T: Real>(
         }
         let distance = largest.largest();
         if distance > farthest.distance {
-            tile.for_each_reaching(simd, group, &values[group * stride..], distance, |row, column| {
+            let just_under = distance * (T::one() - T::epsilon());
+            tile.for_each_above(simd, group, &values[group * stride..], just_under, |row, column| {
                 *farthest = Farthest { distance, pair: (blocks.0 * BLOCK + row, blocks.1 * BLOCK + column) };
             });
         }

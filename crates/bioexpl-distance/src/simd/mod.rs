@@ -3,7 +3,9 @@
 //! Code that takes a `Simd` token must be inlined into the function that dispatched it, or it is
 //! compiled without the instruction set. Hence `#[inline(always)]` and no closures in the kernels.
 
+use std::cell::Cell;
 use std::ops::{Add, Div, Mul, Sub};
+use std::thread::LocalKey;
 
 use bytemuck::Pod;
 use ndarray::NdFloat;
@@ -33,11 +35,12 @@ pub trait Real: NdFloat + Default + Into<f64> + Lanes {}
 impl Real for f32 {}
 impl Real for f64 {}
 
-/// What pulp spells differently for each precision. Unnameable outside, which seals [`Real`].
+/// What must be spelled out for each precision. Unnameable outside, which seals [`Real`].
 pub trait Lanes: Pod {
     type Raw<S: Simd>: Pod;
     const LANE_NUMBERS: [Self; MAX_LANES];
 
+    fn spare() -> &'static LocalKey<Cell<Vec<Self>>>;
     fn nearest(value: f64) -> Self;
     fn splat<S: Simd>(simd: S, value: Self) -> Self::Raw<S>;
     fn load_partial<S: Simd>(simd: S, values: &[Self]) -> Self::Raw<S>;
@@ -63,6 +66,10 @@ macro_rules! lanes {
             const LANE_NUMBERS: [Self; MAX_LANES] =
                 [0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12., 13., 14., 15.];
 
+            fn spare() -> &'static LocalKey<Cell<Vec<Self>>> {
+                thread_local!(static SPARE: Cell<Vec<$float>> = const { Cell::new(Vec::new()) });
+                &SPARE
+            }
             #[inline(always)]
             fn nearest(value: f64) -> Self { value as Self }
             #[inline(always)]

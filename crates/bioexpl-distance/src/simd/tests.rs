@@ -85,7 +85,7 @@ fn check<T: Real>(rows: usize, columns: usize, tolerance: f64) {
 fn every_instruction_set_matches_the_definitions_and_finite_differences() {
     for arch in instruction_sets() {
         ARCH.set(arch);
-        for (rows, columns) in [(5, 2), (17, 16), (32, 100), (97, 17), (201, 9), (300, 57), (9, 530)] {
+        for (rows, columns) in [(5, 2), (17, 16), (32, 100), (97, 17), (201, 8), (300, 57), (9, 530)] {
             check::<f32>(rows, columns, 2e-5);
             check::<f64>(rows, columns, 1e-12);
         }

@@ -49,7 +49,7 @@ fn d2_close_rows_far_from_the_origin_and_from_the_rest_keep_their_precision() {
 
 #[test]
 fn equal_rows_give_exactly_zero() {
-    for width in [1, 16, 17, 700] {
+    for width in [1, 8, 9, 700] {
         let mut rows = normal(200, width, 1) + 30.0;
         let copy = rows.row(3).to_owned();
         rows.row_mut(150).assign(&copy);
@@ -124,8 +124,11 @@ fn the_weighted_mean_gradient_is_added_to_what_is_there() {
 fn fewer_than_two_rows_have_no_pairs() {
     for rows in [0, 1] {
         let values = normal(rows, 3, 1);
-        assert_eq!(condensed(values.view(), Metric::Euclidean, Threads::One).unwrap(), []);
-        assert_eq!(square(values.view(), Metric::Cosine, Threads::One).unwrap(), Array2::zeros((rows, rows)));
+        assert_eq!(condensed(values.view(), Metric::Euclidean, Threads::One).unwrap(), [0.0; 0]);
+        assert_eq!(
+            square(values.view(), Metric::Cosine, Threads::One).unwrap(),
+            Array2::<f32>::zeros((rows, rows))
+        );
         for geometry in GEOMETRIES {
             let (alignment, gradient) = align(&values, &values, geometry);
             assert_eq!((alignment.loss, gradient), (0.0, Array2::zeros((rows, 3))));
