@@ -19,7 +19,7 @@ impl Results {
     /// Writes every table, then `study.toml`. Each file is written whole or not at all.
     pub fn write(&self, dir: impl AsRef<Path>) -> Result<(), ReportError> {
         let dir = dir.as_ref();
-        write_atomically(dir.join("outcome.tsv"), self.outcome_table()?)?;
+        write_atomically(dir.join("outcome.tsv"), self.observed.table(&self.samples)?)?;
         write_atomically(dir.join("predictions.tsv"), self.prediction_table()?)?;
         write_table(&dir.join("summary.tsv"), &self.summary)?;
         write_table(&dir.join("scores.tsv"), &self.scores)?;
@@ -65,26 +65,6 @@ impl Results {
         })
     }
 
-    fn outcome_table(&self) -> Result<Vec<u8>, ReportError> {
-        self.observed.check_len("sample names", self.samples.len())?;
-        let header: &[&str] = match self.observed {
-            Observed::Survival(_) => &["sample", "time", "event"],
-            Observed::Classes(_) => &["sample", "label"],
-            Observed::Continuous(_) => &["sample", "target"],
-        };
-        let mut table = TableWriter::new(Vec::new(), header)?;
-        for (row, sample) in self.samples.iter().enumerate() {
-            match &self.observed {
-                Observed::Survival(survival) => {
-                    table.serialize(&(sample, survival.times()[row], u8::from(survival.events()[row])))
-                }
-                Observed::Classes(labels) => table.serialize(&(sample, &labels[row])),
-                Observed::Continuous(targets) => table.serialize(&(sample, targets[row])),
-            }?;
-        }
-        table.finish()
-    }
-
     fn prediction_table(&self) -> Result<Vec<u8>, ReportError> {
         let details = self.detail_columns.iter().map(String::as_str);
         let mut table = TableWriter::new(Vec::new(), PREDICTION_COLUMNS.into_iter().chain(details))?;
@@ -100,6 +80,27 @@ impl Results {
 }
 
 impl Observed {
+    /// The contents of `outcome.tsv`.
+    pub fn table(&self, samples: &[String]) -> Result<Vec<u8>, ReportError> {
+        self.check_len("sample names", samples.len())?;
+        let header: &[&str] = match self {
+            Self::Survival(_) => &["sample", "time", "event"],
+            Self::Classes(_) => &["sample", "label"],
+            Self::Continuous(_) => &["sample", "target"],
+        };
+        let mut table = TableWriter::new(Vec::new(), header)?;
+        for (row, sample) in samples.iter().enumerate() {
+            match self {
+                Self::Survival(survival) => {
+                    table.serialize(&(sample, survival.times()[row], u8::from(survival.events()[row])))
+                }
+                Self::Classes(labels) => table.serialize(&(sample, &labels[row])),
+                Self::Continuous(targets) => table.serialize(&(sample, targets[row])),
+            }?;
+        }
+        table.finish()
+    }
+
     /// Checks that there is one of `what` for each sample.
     pub(crate) fn check_len(&self, what: &str, len: usize) -> Result<(), ReportError> {
         let samples = match self {

@@ -1,0 +1,112 @@
+//! What a study compares: a model, guided in some way by some list.
+
+use std::fmt;
+
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+
+/// A family of models.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ModelKind {
+    /// Survival: one wide tanh layer
+    CoxNnet,
+    /// Survival: three narrow SELU layers
+    Deepsurv,
+    /// Survival: an autoencoder with a Cox head on its code
+    Aesurv,
+    /// Any outcome: ReLU layers
+    Mlp,
+    /// Any outcome: a linear model with an L2 penalty
+    Ridge,
+    /// Any outcome: a sparse linear model
+    ElasticNet,
+}
+
+impl ModelKind {
+    pub(crate) fn is_network(self) -> bool {
+        !matches!(self, Self::Ridge | Self::ElasticNet)
+    }
+
+    pub(crate) fn needs_survival(self) -> bool {
+        matches!(self, Self::CoxNnet | Self::Deepsurv | Self::Aesurv)
+    }
+}
+
+/// A way of using a gene list.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Strategy {
+    /// Do not use the list
+    Baseline,
+    /// Use the listed genes only
+    Filtering,
+    /// Penalise the weights of the other genes
+    Weighting,
+    /// Align a hidden layer with the listed genes (networks only)
+    Bioexpl,
+    /// Give the listed genes more of the input variance, as far as validation supports it
+    Focus,
+}
+
+impl Strategy {
+    pub(crate) fn suits(self, model: ModelKind) -> bool {
+        self != Self::Bioexpl || model.is_network()
+    }
+}
+
+/// The word by which users choose a value.
+pub(crate) fn name(value: impl ValueEnum) -> String {
+    value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+}
+
+impl fmt::Display for ModelKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&name(*self))
+    }
+}
+
+impl fmt::Display for Strategy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&name(*self))
+    }
+}
+
+/// Which list guides an arm.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Guide {
+    None,
+    /// One of the study's lists.
+    Curated(usize),
+    /// A list like the first, drawn anew for each repeat.
+    Random,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Arm {
+    pub model: ModelKind,
+    pub strategy: Strategy,
+    pub guide: Guide,
+}
+
+impl Arm {
+    pub fn baseline(model: ModelKind) -> Self {
+        Self { model, strategy: Strategy::Baseline, guide: Guide::None }
+    }
+
+    /// About how long it takes, in linear fits.
+    pub fn cost(self) -> u64 {
+        let candidates = match self.strategy {
+            Strategy::Baseline | Strategy::Filtering => 1,
+            Strategy::Focus => 2,
+            Strategy::Weighting | Strategy::Bioexpl => 3,
+        };
+        candidates * if self.model == ModelKind::Ridge { 1 } else { 10 }
+    }
+}
+
+impl fmt::Display for Arm {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.model, self.strategy)
+    }
+}

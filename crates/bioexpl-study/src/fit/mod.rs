@@ -1,0 +1,15 @@
+//! From training rows to a tuned model. Nothing here sees a test row's outcome.
+
+mod candidate;
+mod clinical;
+mod committee;
+mod ensemble;
+mod fold;
+mod readout;
+mod strategy;
+
+pub(crate) use clinical::Clinical;
+pub(crate) use committee::{Committee, Member};
+pub(crate) use ensemble::Ensemble;
+pub(crate) use fold::{Fold, Scores};
+pub(crate) use readout::{Decision, Readout};

@@ -1,0 +1,94 @@
+//! The strategies: which candidates each fits, and how it settles on a model.
+
+use bioexpl_linear::Emphasis;
+use ndarray::Array2;
+use rayon::prelude::*;
+
+use super::candidate::Variant;
+use super::{Ensemble, Fold};
+use crate::error::Result;
+use crate::{ModelKind, Strategy};
+
+/// The listed genes' shares of the variance under `focus`, with their priors. 0 leaves the share as it is.
+const FOCUS: [(f64, f64); 3] = [(0.0, 0.9), (0.5, 0.05), (0.9, 0.05)];
+/// Under `weighting`: a network's extra weight decay on unlisted genes, over the inputs' largest variance.
+const NETWORK_PENALTIES: [f64; 3] = [0.03, 0.3, 3.0];
+/// Under `weighting`: how many times a linear model's L2 penalty on unlisted genes exceeds that on listed ones.
+const PENALTY_RATIOS: [f64; 3] = [10.0, 100.0, 1000.0];
+
+/// A strategy's model, and the candidates behind it.
+pub(crate) struct Tuned {
+    pub ensemble: Ensemble,
+    /// Each candidate's setting and test outputs.
+    pub path: Vec<(f64, Array2<f32>)>,
+}
+
+impl Strategy {
+    /// Whether the unguided model is one of its candidates.
+    pub(crate) fn builds_on_unguided(self) -> bool {
+        matches!(self, Self::Baseline | Self::Focus)
+    }
+}
+
+impl Fold<'_> {
+    /// Fits a model guided by the `listed` columns. `unguided` spares fitting that candidate again.
+    pub fn fit(
+        &self,
+        model: ModelKind,
+        strategy: Strategy,
+        listed: &[usize],
+        unguided: Option<&Ensemble>,
+    ) -> Result<Tuned> {
+        let variants = self.variants(model, strategy, listed);
+        let fit = |(_, variant): &(f64, Variant<'_>)| match unguided {
+            Some(unguided) if variant.emphasis == Emphasis::Even && variant.alignment.is_none() => {
+                Ok(unguided.clone())
+            }
+            _ => self.fit_variant(model, *variant),
+        };
+        let candidates: Vec<Result<Ensemble>> = variants.par_iter().map(fit).collect();
+        let candidates = candidates.into_iter().collect::<Result<Vec<_>>>()?;
+        let path = variants
+            .iter()
+            .zip(&candidates)
+            .map(|((setting, _), fit)| (*setting, fit.scores.test.clone()))
+            .collect();
+        let chosen: Vec<(f64, &Ensemble)> = match strategy {
+            Strategy::Focus => FOCUS.iter().map(|&(_, prior)| prior).zip(&candidates).collect(),
+            _ => {
+                let best = candidates.iter().min_by(|a, b| b.log_likelihood.total_cmp(&a.log_likelihood));
+                best.map(|best| (1.0, best)).into_iter().collect()
+            }
+        };
+        Ok(Tuned { ensemble: Ensemble::average(self, &chosen)?, path })
+    }
+
+    fn variants<'a>(
+        &self,
+        model: ModelKind,
+        strategy: Strategy,
+        listed: &'a [usize],
+    ) -> Vec<(f64, Variant<'a>)> {
+        let even = Variant::from(Emphasis::Even);
+        match strategy {
+            Strategy::Baseline => vec![(0.0, even)],
+            Strategy::Filtering => vec![(0.0, Emphasis::Only(listed).into())],
+            Strategy::Weighting if model.is_network() => NETWORK_PENALTIES
+                .map(|penalty| (penalty, Variant { penalty, ..Emphasis::Apart(listed).into() }))
+                .to_vec(),
+            Strategy::Weighting => PENALTY_RATIOS
+                .map(|ratio| (ratio, Emphasis::Scaled(listed, ratio.sqrt() as f32).into()))
+                .to_vec(),
+            Strategy::Bioexpl => {
+                let aligned = |&lambda| (lambda, Variant { alignment: Some((listed, lambda)), ..even });
+                self.fitting.lambda.iter().map(aligned).collect()
+            }
+            Strategy::Focus => {
+                let scaled = |share| {
+                    self.inputs.scale_for_share(listed, share).map(|scale| Emphasis::Scaled(listed, scale))
+                };
+                FOCUS.map(|(share, _)| (share, scaled(share).map_or(even, Variant::from))).to_vec()
+            }
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! A study's folder: finished work is kept there, and nothing else is ever mixed in or overwritten.
+
+use std::fs::{self, File, TryLockError};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use bioexpl_report::{Results, write_atomically, write_report};
+
+use crate::error::Result;
+use crate::unit::{Finished, Unit};
+use crate::{Machine, Progress, Provenance, Study, StudyError, tables};
+
+/// Holds the finished units until the tables are written.
+const WORK: &str = "unfinished";
+/// Written last, so it marks a finished study.
+const RECORD: &str = "study.toml";
+const FINGERPRINT: &str = "fingerprint";
+const TABLES: [&str; 10] = [
+    "outcome",
+    "predictions",
+    "summary",
+    "scores",
+    "path",
+    "importance",
+    "comparisons",
+    "random_lists",
+    "hazard_ratios",
+    "notes",
+];
+
+/// Where a study's results go.
+#[derive(Debug, Clone, clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct Destination {
+    /// The folder for the results. If a study stopped there, the same command carries on
+    #[arg(long, value_name = "DIR")]
+    pub out: PathBuf,
+
+    /// Replace any other study in that folder
+    #[arg(long)]
+    pub force: bool,
+}
+
+impl Study<'_> {
+    /// Runs what the folder lacks, and writes the tables and the report. A finished study is read back.
+    ///
+    /// `watch` hears of progress, and stops the run by returning false.
+    pub fn run_in(
+        &self,
+        destination: &Destination,
+        provenance: &Provenance,
+        machine: &Machine,
+        watch: &(dyn Fn(Progress) -> bool + Sync),
+    ) -> Result<Results> {
+        let fingerprint = self.fingerprint(machine);
+        let mut record = provenance.record()?;
+        record.insert(FINGERPRINT.into(), fingerprint.clone().into());
+        let folder = Folder::lock(&destination.out)?;
+        if folder.claim(&fingerprint, destination.force, provenance)? {
+            folder.remove_work()?;
+            return Ok(Results::read(&destination.out)?);
+        }
+
+        let units = self.units();
+        let stored: Vec<Option<Finished>> = units.iter().map(|&unit| folder.load(unit)).collect();
+        let lacking: Vec<Unit> =
+            units.iter().zip(&stored).filter(|(_, stored)| stored.is_none()).map(|(unit, _)| *unit).collect();
+        let fresh = self.run_units(&lacking, machine, watch, |unit, finished| folder.store(unit, finished));
+        if fresh.is_err() && units.iter().all(|&unit| !folder.unit_path(unit).exists()) {
+            // With nothing to keep, a corrected command should not be refused as another study.
+            folder.remove_work()?;
+        }
+        let mut fresh = fresh?.into_iter();
+        let finished = stored.into_iter().filter_map(|stored| stored.or_else(|| fresh.next())).collect();
+
+        let mut results = machine.pool()?.install(|| tables::assemble(self, finished))?;
+        results.settings.extend(record);
+        provenance.add_notes(&mut results);
+        write_report(&results, &destination.out)?;
+        results.write(&destination.out)?;
+        folder.remove_work()?;
+        Ok(results)
+    }
+}
+
+struct Folder<'a> {
+    path: &'a Path,
+    /// The system releases it when the process ends, however that happens.
+    _lock: File,
+}
+
+impl<'a> Folder<'a> {
+    fn lock(path: &'a Path) -> Result<Self> {
+        let handle =
+            fs::create_dir_all(path).and_then(|()| File::open(path)).map_err(StudyError::file(path))?;
+        match handle.try_lock() {
+            Err(TryLockError::WouldBlock) => Err(StudyError::Busy(path.to_owned())),
+            // Some cluster file systems have no locks. Two runs there write the same files, each whole.
+            _ => Ok(Self { path, _lock: handle }),
+        }
+    }
+
+    /// Makes the folder this study's, and says whether the study is finished.
+    fn claim(&self, fingerprint: &str, replace: bool, provenance: &Provenance) -> Result<bool> {
+        let record =
+            fs::read_to_string(self.path.join(RECORD)).ok().and_then(|text| text.parse::<toml::Table>().ok());
+        let finished = record.and_then(|record| Some(record.get(FINGERPRINT)?.as_str()?.to_owned()));
+        let marker = self.path.join(WORK).join(FINGERPRINT);
+        let started = fs::read_to_string(&marker).ok();
+        match finished.as_ref().or(started.as_ref()) {
+            Some(own) if own == fingerprint => return Ok(finished.is_some()),
+            Some(_) if !replace => return Err(StudyError::OtherStudy(self.path.to_owned())),
+            Some(_) => self.remove_study(provenance)?,
+            None => {
+                // A run killed in its first moment leaves at most temporary files in the work folder.
+                let is_temporary = |entry: std::io::Result<fs::DirEntry>| {
+                    entry.is_ok_and(|entry| entry.file_name().as_encoded_bytes().starts_with(b".tmp"))
+                };
+                let work = self.path.join(WORK);
+                let foreign_work = fs::read_dir(&work).is_ok_and(|mut entries| !entries.all(is_temporary));
+                if let Some(path) = self.outputs().find(|path| path.exists()).or(foreign_work.then_some(work))
+                {
+                    return Err(StudyError::InTheWay(path));
+                }
+            }
+        }
+        write_atomically(marker, fingerprint)?;
+        Ok(false)
+    }
+
+    /// The record comes last.
+    fn outputs(&self) -> impl Iterator<Item = PathBuf> {
+        let others = ["report.html", "figures", RECORD].map(str::to_owned);
+        TABLES.iter().map(|table| format!("{table}.tsv")).chain(others).map(|name| self.path.join(name))
+    }
+
+    fn remove_study(&self, provenance: &Provenance) -> Result<()> {
+        let inputs: Vec<PathBuf> =
+            provenance.files.iter().filter_map(|path| path.canonicalize().ok()).collect();
+        if let Some(input) =
+            self.outputs().find(|path| path.canonicalize().is_ok_and(|path| inputs.contains(&path)))
+        {
+            return Err(StudyError::InTheWay(input));
+        }
+        for path in self.outputs() {
+            absent_is_fine(
+                if path.is_dir() { fs::remove_dir_all(&path) } else { fs::remove_file(&path) },
+                &path,
+            )?;
+        }
+        self.remove_work()
+    }
+
+    fn remove_work(&self) -> Result<()> {
+        let work = self.path.join(WORK);
+        absent_is_fine(fs::remove_dir_all(&work), &work)
+    }
+
+    fn unit_path(&self, unit: Unit) -> PathBuf {
+        self.path.join(WORK).join(match unit {
+            Unit::Arms { split } => format!("arms-{split}"),
+            Unit::Draws { split, group } => format!("draws-{split}-{group}"),
+        })
+    }
+
+    /// A unit that cannot be read is run again.
+    fn load(&self, unit: Unit) -> Option<Finished> {
+        postcard::from_bytes(&fs::read(self.unit_path(unit)).ok()?).ok()
+    }
+
+    fn store(&self, unit: Unit, finished: &Finished) -> Result<()> {
+        Ok(write_atomically(
+            self.unit_path(unit),
+            postcard::to_stdvec(finished).map_err(StudyError::encoding)?,
+        )?)
+    }
+}
+
+fn absent_is_fine(removal: std::io::Result<()>, path: &Path) -> Result<()> {
+    removal.or_else(|error| {
+        if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(StudyError::file(path)(error)) }
+    })
+}

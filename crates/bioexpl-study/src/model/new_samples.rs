@@ -1,0 +1,156 @@
+//! From a new cohort's tables to a model's inputs.
+
+use std::collections::HashMap;
+
+use bioexpl_data::{Block, Preprocessor};
+use bioexpl_report::words::listed;
+use ndarray::Array2;
+
+use super::{KnownBlock, TrainedModel};
+use crate::StudyError;
+use crate::error::{Result, require};
+
+/// Fewer samples give means and standard deviations too rough to predict with.
+const FEWEST_TO_RESCALE: usize = 10;
+
+/// Samples that are ready for one model.
+#[derive(Debug, Clone)]
+pub struct NewSamples {
+    pub(super) inputs: Array2<f32>,
+    /// For each sample, the share of the model's features that it lacks, and that count as the mean.
+    pub missing: Vec<f64>,
+    /// What was filled in or decided.
+    pub notes: Vec<String>,
+}
+
+impl TrainedModel {
+    /// Joins `blocks` with the model's features by name, and standardises them as in training.
+    ///
+    /// Values on a plainly different scale are refused. With `rescale` they are standardised by the new cohort
+    /// itself, so that each sample's result depends on the others.
+    pub fn prepare(&self, samples: &[String], blocks: &[Block], rescale: bool) -> Result<NewSamples> {
+        let same_rows = blocks.iter().all(|block| block.values().nrows() == samples.len());
+        require(same_rows, "--features", "each table needs a row for each sample")?;
+        let enough = !rescale || samples.len() >= FEWEST_TO_RESCALE;
+        require(
+            enough,
+            "--rescale",
+            format!("it needs at least {FEWEST_TO_RESCALE} samples, and there are {}", samples.len()),
+        )?;
+
+        let mut used = self.used_features().into_iter();
+        let (mut aligned, mut notes) = (Vec::new(), Vec::new());
+        let (mut lacking, mut needed) = (vec![0_usize; samples.len()], 0);
+        for (known, source) in self.about.blocks.iter().zip(self.sources(blocks)?) {
+            let block = align(known, source, samples.len())?;
+            let used: Vec<usize> = used
+                .by_ref()
+                .take(known.features.len())
+                .enumerate()
+                .filter(|(_, used)| *used)
+                .map(|(at, _)| at)
+                .collect();
+            let mut present = vec![false; known.features.len()];
+            for (lacking, values) in lacking.iter_mut().zip(block.values().rows()) {
+                *lacking += used.iter().filter(|&&column| values[column].is_nan()).count();
+                present.iter_mut().zip(values).for_each(|(present, value)| *present |= !value.is_nan());
+            }
+            needed += used.len();
+            let absent: Vec<&str> = used
+                .iter()
+                .filter(|&&column| !present[column])
+                .map(|&column| &*known.features[column].name)
+                .collect();
+            let (block_name, examples) = (known.name.clone(), listed(absent.iter().copied()));
+            // A model of several tables was trained to do without one.
+            if 2 * absent.len() > used.len() && (present.contains(&true) || self.about.blocks.len() == 1) {
+                return Err(StudyError::MostlyAbsent {
+                    block: block_name,
+                    absent: absent.len(),
+                    needed: used.len(),
+                    examples,
+                });
+            }
+            if !absent.is_empty() {
+                let share = 100.0 * absent.len() as f64 / used.len() as f64;
+                let count = format!("{} of the model's {} features ({share:.1}%)", absent.len(), used.len());
+                notes.push(format!(
+                    "{block_name}: {count} are absent and count as the training mean: {examples}"
+                ));
+            }
+            aligned.push(block);
+        }
+        if let Some(row) = lacking.iter().position(|&lacking| needed > 0 && lacking == needed) {
+            return Err(StudyError::EmptySample(samples[row].clone()));
+        }
+
+        let rows: Vec<usize> = (0..samples.len()).collect();
+        let inputs = if rescale {
+            notes.push(
+                "features were standardised by this cohort, so each result depends on the other samples"
+                    .into(),
+            );
+            Preprocessor::fit(&aligned, &rows, |_| None)?.apply(&aligned, &rows)?
+        } else {
+            for ((known, block), scaler) in
+                self.about.blocks.iter().zip(&aligned).zip(&self.about.preprocessor.scalers)
+            {
+                if let Some(evidence) = known.scale.mismatch(samples, block, scaler) {
+                    return Err(StudyError::OtherScale { block: known.name.clone(), evidence });
+                }
+            }
+            self.about.preprocessor.apply(&aligned, &rows)?
+        };
+        Ok(NewSamples {
+            inputs,
+            missing: lacking.iter().map(|&lacking| lacking as f64 / needed.max(1) as f64).collect(),
+            notes,
+        })
+    }
+
+    /// Whether each feature has any weight. A sparse or filtered model needs few.
+    fn used_features(&self) -> Vec<bool> {
+        let mut used = vec![false; self.features().count()];
+        for member in &self.committee.members {
+            for (used, weights) in used.iter_mut().zip(member.network.input_weights().rows()) {
+                *used = *used || weights.iter().any(|&weight| weight != 0.0);
+            }
+        }
+        used
+    }
+
+    /// The new table for each of the model's. Tables of one cohort share gene names, so with several only names tell.
+    fn sources<'a>(&self, blocks: &'a [Block]) -> Result<Vec<Option<&'a Block>>> {
+        let known = &self.about.blocks;
+        if let ([_], [only]) = (&known[..], blocks) {
+            return Ok(vec![Some(only)]);
+        }
+        let names: Vec<&str> = known.iter().map(|block| block.name.as_str()).collect();
+        for name in blocks.iter().map(Block::name) {
+            let cause = format!(
+                "the model has no table called {name:?}; give each as NAME=PATH, from {}",
+                names.join(", ")
+            );
+            require(names.contains(&name), "--features", cause)?;
+        }
+        Ok(names.iter().map(|&name| blocks.iter().find(|block| block.name() == name)).collect())
+    }
+}
+
+/// The model's features in its order, with NaN for those that `source` lacks.
+fn align(known: &KnownBlock, source: Option<&Block>, rows: usize) -> Result<Block> {
+    let mut values = Array2::from_elem((rows, known.features.len()), f32::NAN);
+    if let Some(source) = source {
+        let places: HashMap<&String, usize> =
+            source.features().iter().map(|feature| &feature.name).zip(0..).collect();
+        let columns: Vec<Option<usize>> =
+            known.features.iter().map(|feature| places.get(&feature.name).copied()).collect();
+        for (mut values, given) in values.rows_mut().into_iter().zip(source.values().rows()) {
+            values
+                .iter_mut()
+                .zip(&columns)
+                .for_each(|(value, column)| *value = column.map_or(f32::NAN, |column| given[column]));
+        }
+    }
+    Ok(Block::new(&known.name, known.features.clone(), values)?)
+}

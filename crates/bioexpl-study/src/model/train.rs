@@ -1,0 +1,118 @@
+//! Training one model as a study would, on all the samples.
+
+use std::collections::HashSet;
+
+use bioexpl_data::{Block, Cohort, GeneList, Outcome, Seed, Split};
+use ndarray::Axis;
+
+use super::{About, KnownBlock, TrainedModel, UsualScale};
+use crate::error::{Result, require};
+use crate::fit::{Fold, Readout};
+use crate::score::usual_times;
+use crate::study::{check_model, check_strategy, usual_model};
+use crate::{Fitting, Machine, ModelKind, Strategy};
+
+/// Trains on every sample, or on the training rows of a fixed split.
+///
+/// By default the model is Cox-nnet for survival and otherwise the MLP, with `focus` if there is a list.
+pub fn train(
+    cohort: &Cohort,
+    list: Option<&GeneList>,
+    model: Option<ModelKind>,
+    strategy: Option<Strategy>,
+    fitting: &Fitting,
+    machine: &Machine,
+) -> Result<TrainedModel> {
+    require(
+        cohort.covariates().is_empty(),
+        "--covariates",
+        "a saved model uses features only; give them as another --features table",
+    )?;
+    let model = model.unwrap_or(usual_model(cohort.outcome()));
+    let strategy = strategy.unwrap_or(if list.is_some() { Strategy::Focus } else { Strategy::Baseline });
+    let split = Split::from_mask(
+        (0..cohort.samples().len()).map(|row| cohort.fixed_test().is_some_and(|test| test[row])),
+    );
+    let split = Split { test: Vec::new(), ..split };
+    let fitting = fitting.resolved(cohort, split.train.len())?;
+    let list =
+        list.map(|list| list.columns(cohort).map(|columns| (list.name.clone(), columns))).transpose()?;
+    let engine = machine.engine()?;
+    machine.pool()?.install(|| {
+        let fold = Fold::new(cohort, &split, &fitting, Seed(fitting.seed), engine)?;
+        TrainedModel::fit(cohort, &fold, model, strategy, list.as_ref())
+    })
+}
+
+/// The cohort with only those features that `others` measures too, for a model that is to run on both.
+pub fn shared_features(cohort: &Cohort, others: &[Block]) -> Result<Cohort> {
+    let mut measured = HashSet::new();
+    for block in others {
+        let columns = block.features().iter().zip(block.values().into_axis_iter(Axis(1)));
+        measured.extend(
+            columns
+                .filter(|(_, values)| values.iter().any(|value| !value.is_nan()))
+                .map(|(feature, _)| &feature.name),
+        );
+    }
+    let mut blocks = Vec::new();
+    for block in cohort.blocks() {
+        let (columns, features): (Vec<usize>, Vec<_>) = block
+            .features()
+            .iter()
+            .cloned()
+            .enumerate()
+            .filter(|(_, feature)| measured.contains(&feature.name))
+            .unzip();
+        if !columns.is_empty() {
+            blocks.push(Block::new(block.name(), features, block.values().select(Axis(1), &columns))?);
+        }
+    }
+    let mut shared = Cohort::new(cohort.samples().to_vec(), blocks, cohort.outcome().clone())?
+        .with_time_unit(cohort.time_unit())
+        .with_covariates(cohort.covariates().to_vec())?;
+    if let Some(groups) = cohort.groups() {
+        shared = shared.with_groups(groups.to_vec())?;
+    }
+    if let Some(is_test) = cohort.fixed_test() {
+        shared = shared.with_fixed_test(is_test.to_vec())?;
+    }
+    Ok(shared)
+}
+
+impl TrainedModel {
+    pub(crate) fn fit(
+        cohort: &Cohort,
+        fold: &Fold<'_>,
+        model: ModelKind,
+        strategy: Strategy,
+        list: Option<&(String, Vec<usize>)>,
+    ) -> Result<Self> {
+        check_model(model, cohort.outcome())?;
+        check_strategy(strategy, &[model], list.is_some())?;
+        let list = list.filter(|_| strategy != Strategy::Baseline);
+        let ensemble = fold.fit(model, strategy, list.map_or(&[], |(_, columns)| columns), None)?.ensemble;
+        let known = |(block, scaler): (&Block, _)| KnownBlock {
+            name: block.name().to_owned(),
+            features: block.features().to_vec(),
+            scale: UsualScale::of(block, &fold.rows, scaler),
+        };
+        let readout = Readout::fit(fold, ensemble.scores.held_out.view())?;
+        let about = About {
+            model,
+            strategy,
+            list: list.map(|(name, _)| name.clone()),
+            blocks: cohort.blocks().iter().zip(&fold.preprocessor.scalers).map(known).collect(),
+            preprocessor: fold.preprocessor.clone(),
+            readout,
+            time_unit: cohort.time_unit(),
+            times: Vec::new(),
+        };
+        let mut trained = Self { about, committee: ensemble.on_features(fold)? };
+        if let (Outcome::Survival(survival), Some(last)) = (&fold.outcome, trained.last_follow_up()) {
+            trained.about.times =
+                usual_times(survival, cohort.time_unit()).into_iter().filter(|&time| time <= last).collect();
+        }
+        Ok(trained)
+    }
+}

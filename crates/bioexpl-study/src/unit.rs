@@ -1,0 +1,173 @@
+//! The units of a study's work. Each depends on the settings alone, so they run in any order and on any machine.
+
+use bioexpl_attribution::{FoldImportance, IntegratedGradients};
+use bioexpl_nn::Engine;
+use ndarray::{Array2, s};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::arm::{Arm, Guide};
+use crate::error::Result;
+use crate::fit::{Clinical, Ensemble, Fold, Readout, Scores};
+use crate::machine::{Meter, map_bounded};
+use crate::score::main_score;
+use crate::{Forecast, Machine, ModelKind, Progress, Study};
+
+/// Random lists run in groups of this many, which share the fold's preparation.
+const DRAWS_PER_UNIT: usize = 13;
+/// Genes are ranked for this many lists, since each ranking is as long as the genome.
+const RANKED_LISTS: usize = 10;
+/// Trained networks are nearly linear, and the study reports the gap that this leaves.
+const PATH_STEPS: usize = 12;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Unit {
+    /// Every arm on one split.
+    Arms { split: usize },
+    /// The primary arm with some random lists, on a split of the first repeat.
+    Draws { split: usize, group: usize },
+}
+
+/// What one model did on one split's test rows.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Tested {
+    pub forecast: Forecast,
+    /// Each candidate's setting and main metric.
+    pub path: Vec<(f64, Option<f64>)>,
+    pub importance: Option<FoldImportance>,
+    /// The summed completeness gaps, over the summed sizes of the explained scores.
+    pub gap: f64,
+}
+
+/// A unit's models, in order: the arms, then with covariates the clinical model and each arm with it; or the draws.
+pub(crate) type Finished = Vec<Tested>;
+
+impl Unit {
+    pub fn split(self) -> usize {
+        match self {
+            Self::Arms { split } | Self::Draws { split, .. } => split,
+        }
+    }
+}
+
+impl Study<'_> {
+    /// The arms of every split, and then the random lists.
+    pub(crate) fn units(&self) -> Vec<Unit> {
+        let groups = self.settings.random_lists.div_ceil(DRAWS_PER_UNIT);
+        let draws =
+            (0..self.folds()).flat_map(|split| (0..groups).map(move |group| Unit::Draws { split, group }));
+        (0..self.splits.len()).map(|split| Unit::Arms { split }).chain(draws).collect()
+    }
+
+    /// Runs `units`, and hands each to `keep` as it finishes.
+    pub(crate) fn run_units(
+        &self,
+        units: &[Unit],
+        machine: &Machine,
+        watch: &(dyn Fn(Progress) -> bool + Sync),
+        keep: impl Fn(Unit, &Finished) -> Result<()> + Sync,
+    ) -> Result<Vec<Finished>> {
+        let engine = machine.engine()?;
+        let costs = units.iter().flat_map(|&unit| self.jobs(unit)).map(|(arm, _)| arm.cost());
+        let meter = Meter::new(costs.sum(), watch);
+        meter.advance(0)?;
+        // The standardised rows, a basis of genes and the trainer's copies.
+        let bytes = 3 * size_of::<f32>() * self.cohort.samples().len() * self.cohort.features().count();
+        map_bounded(&machine.pool()?, units, bytes, |&unit| {
+            let (repeat, fold) = self.place(unit.split());
+            let place = match self.cohort.fixed_test() {
+                Some(_) => "on the training rows".to_owned(),
+                None => format!("repeat {repeat}, fold {fold}"),
+            };
+            let finished = self.run_unit(unit, engine, &meter).map_err(|error| error.at(place))?;
+            keep(unit, &finished)?;
+            Ok(finished)
+        })
+    }
+
+    /// Each arm of a unit, with its listed columns.
+    fn jobs(&self, unit: Unit) -> Vec<(Arm, Vec<usize>)> {
+        match unit {
+            Unit::Arms { split } => {
+                self.arms.iter().map(|&arm| (arm, self.listed(arm.guide, self.place(split).0))).collect()
+            }
+            Unit::Draws { group, .. } => {
+                let draws =
+                    (1..=self.settings.random_lists).skip(group * DRAWS_PER_UNIT).take(DRAWS_PER_UNIT);
+                draws.map(|draw| (self.arms[self.primary], self.random_list("control", draw))).collect()
+            }
+        }
+    }
+
+    fn run_unit(&self, unit: Unit, engine: Engine, meter: &Meter<'_>) -> Result<Finished> {
+        let (split, jobs) = (unit.split(), self.jobs(unit));
+        let fold = self.fold(split, engine)?;
+        let fit_unguided = |&model: &ModelKind| {
+            let needed = jobs.iter().any(|(arm, _)| arm.model == model && arm.strategy.builds_on_unguided());
+            let fit = needed.then(|| fold.fit_unguided(model)).transpose();
+            Ok((model, fit.map_err(|error| error.at(Arm::baseline(model).to_string()))?))
+        };
+        let unguided = in_order(self.settings.models.par_iter().map(fit_unguided))?;
+        let run = |(arm, listed): &(Arm, Vec<usize>)| {
+            let unguided =
+                unguided.iter().find(|(model, _)| *model == arm.model).and_then(|(_, fit)| fit.as_ref());
+            let tested = self
+                .test_arm(&fold, split, *arm, listed, unguided)
+                .map_err(|error| error.at(arm.to_string()))?;
+            meter.advance(arm.cost())?;
+            Ok(tested)
+        };
+        let (mut finished, scores): (Finished, Vec<Scores>) =
+            in_order(jobs.par_iter().map(run))?.into_iter().unzip();
+
+        if matches!(unit, Unit::Arms { .. }) && !self.cohort.covariates().is_empty() {
+            let clinical = Clinical::fit(&fold, self.cohort, &self.splits[split]);
+            let clinical = clinical.map_err(|error| error.at("the clinical model".into()))?;
+            finished.push(self.test(&fold, &clinical.scores)?.1);
+            for scores in &scores {
+                finished.push(self.test(&fold, &clinical.combine(&fold, scores)?)?.1);
+            }
+        }
+        Ok(finished)
+    }
+
+    fn test(&self, fold: &Fold<'_>, scores: &Scores) -> Result<(Readout, Tested)> {
+        let readout = Readout::fit(fold, scores.held_out.view())?;
+        let forecast = readout.forecast(scores.test.view(), &self.settings.times);
+        Ok((readout, Tested { forecast, path: Vec::new(), importance: None, gap: 0.0 }))
+    }
+
+    fn test_arm(
+        &self,
+        fold: &Fold<'_>,
+        split: usize,
+        arm: Arm,
+        listed: &[usize],
+        unguided: Option<&Ensemble>,
+    ) -> Result<(Tested, Scores)> {
+        let tuned = fold.fit(arm.model, arm.strategy, listed, unguided)?;
+        let (readout, mut tested) = self.test(fold, &tuned.ensemble.scores)?;
+        let outcome = self.cohort.outcome().select(&self.splits[split].test);
+        let score = |(setting, outputs): &(f64, Array2<f32>)| {
+            Ok((*setting, main_score(&outcome, &readout.forecast(outputs.view(), &[]))?))
+        };
+        tested.path = tuned.path.iter().map(score).collect::<Result<_>>()?;
+
+        if !matches!(arm.guide, Guide::Curated(RANKED_LISTS..)) {
+            let method = IntegratedGradients { steps: PATH_STEPS, ..IntegratedGradients::default() };
+            let (attributions, gaps) =
+                tuned.ensemble.attribute(fold, readout.contrast(&tested.forecast).view(), method)?;
+            let explained: f32 =
+                (0..gaps.len()).map(|row| (attributions.slice(s![row, ..]).sum() - gaps[row]).abs()).sum();
+            tested.gap = f64::from(gaps.abs().sum() / explained.max(f32::MIN_POSITIVE));
+            tested.importance =
+                Some(FoldImportance::new(&self.genes, attributions.view(), fold.inputs.test()));
+        }
+        Ok((tested, tuned.ensemble.scores))
+    }
+}
+
+/// Collects parallel results so that the error reported is the first in order, whatever the timing.
+fn in_order<T: Send>(results: impl IndexedParallelIterator<Item = Result<T>>) -> Result<Vec<T>> {
+    results.with_max_len(1).collect::<Vec<_>>().into_iter().collect()
+}

@@ -1,0 +1,59 @@
+//! One file for each subcommand.
+
+mod apply;
+mod score;
+mod simulate;
+mod study;
+mod train;
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use bioexpl_report::{Results, write_report};
+use clap::{CommandFactory, Subcommand};
+
+use crate::output::say;
+
+#[derive(Subcommand)]
+pub enum Command {
+    Study(Box<study::Options>),
+    Train(Box<train::Options>),
+    Predict(apply::Predict),
+    Explain(apply::Explain),
+    Score(score::Options),
+    Simulate(simulate::Options),
+    /// Redraw a study's report.html and figures from its tables
+    Report {
+        /// The folder of a finished study
+        dir: PathBuf,
+    },
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Command {
+    pub fn run(self) -> Result<()> {
+        match self {
+            Self::Study(options) => options.run(),
+            Self::Train(options) => options.run(),
+            Self::Predict(options) => options.run(),
+            Self::Explain(options) => options.run(),
+            Self::Score(options) => options.run(),
+            Self::Simulate(options) => options.run(),
+            Self::Report { dir } => {
+                write_report(&Results::read(&dir)?, &dir)?;
+                say(format_args!("Report: {}", dir.join("report.html").display()));
+                Ok(())
+            }
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut crate::Cli::command(), "bioexpl", &mut script);
+                Ok(std::io::stdout().write_all(&script)?)
+            }
+        }
+    }
+}

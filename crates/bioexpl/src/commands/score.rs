@@ -1,0 +1,68 @@
+use std::io;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use bioexpl_io::{OutcomeRequest, read_scored};
+use bioexpl_report::{write_rows, write_validation};
+use bioexpl_study::{Machine, validate};
+
+use crate::output::{refuse_to_replace, say, tell};
+
+/// Score any table of predictions against what happened
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  bioexpl score --predictions predictions.tsv --outcome survival.tsv --report validation"
+)]
+pub struct Options {
+    /// A table of `sample` and `prediction` (log risk, class or number), and perhaps `survival_T`,
+    /// `probability_CLASS` and `risk_group`
+    #[arg(long, value_name = "FILE")]
+    predictions: PathBuf,
+    /// Survival: the times at which to score [default: those of the `survival_T` columns]
+    #[arg(long, value_delimiter = ',', value_name = "T,...")]
+    times: Vec<f64>,
+    /// Two classes: the one to detect [default: the rarer, unless the names say which]
+    #[arg(long, value_name = "CLASS")]
+    positive: Option<String>,
+    /// Also write the page of an external validation in this folder
+    #[arg(long, value_name = "DIR")]
+    report: Option<PathBuf>,
+    /// Replace a page that is there
+    #[arg(long)]
+    force: bool,
+    #[command(flatten, next_help_heading = "Inputs")]
+    outcome: OutcomeRequest,
+    #[command(flatten)]
+    machine: Machine,
+}
+
+impl Options {
+    pub fn run(self) -> Result<()> {
+        ensure!(
+            self.outcome.covariates.is_empty(),
+            "--covariates: `score` does not adjust for covariates; `study` does"
+        );
+        if let Some(dir) = &self.report {
+            refuse_to_replace(&[dir.join("report.html"), dir.join("figures")], self.force)?;
+        }
+        let scored = read_scored(&self.predictions, &self.outcome)?;
+        let notes = tell(scored.notes);
+        let outcome = (&scored.outcome, scored.time_unit);
+        let validation = validate(
+            &scored.samples,
+            outcome,
+            &scored.columns,
+            &self.times,
+            self.positive.as_deref(),
+            &self.machine,
+        );
+        let mut validation = validation.with_context(|| self.predictions.display().to_string())?;
+        validation.notes.iter().for_each(|note| say(format_args!("note: {}", note.note)));
+        validation.notes.splice(..0, notes);
+        if let Some(dir) = &self.report {
+            write_validation(&validation, dir)?;
+            say(format_args!("Report: {}", dir.join("report.html").display()));
+        }
+        Ok(write_rows(io::stdout().lock(), &validation.metrics).map(drop)?)
+    }
+}

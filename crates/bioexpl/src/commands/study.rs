@@ -1,0 +1,78 @@
+use std::io;
+
+use anyhow::Result;
+use bioexpl_io::{CohortRequest, read_cohort};
+use bioexpl_report::words::{counted, p_value, signed};
+use bioexpl_report::{Results, Verdict, write_rows};
+use bioexpl_study::{Destination, Machine, Provenance, Settings, Study};
+
+use crate::output::{say, tell};
+use crate::progress;
+
+/// Cross-validate models with and without a gene list, and say whether it helped
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  bioexpl study --features rna.tsv.gz --outcome survival.tsv --genes known.txt --out results
+  bioexpl study --features rna.tsv.gz --outcome clinical.tsv --label subtype --covariates age,stage --out subtypes")]
+pub struct Options {
+    #[command(flatten)]
+    destination: Destination,
+    #[command(flatten, next_help_heading = "Inputs")]
+    inputs: CohortRequest,
+    #[command(flatten, next_help_heading = "Design")]
+    settings: Settings,
+    #[command(flatten)]
+    machine: Machine,
+}
+
+impl Options {
+    pub fn run(self) -> Result<()> {
+        let loaded = read_cohort(&self.inputs)?;
+        let provenance = Provenance {
+            inputs: toml::Table::try_from(&self.inputs)?,
+            files: loaded.files,
+            notes: tell(loaded.notes),
+        };
+        let cohort = &loaded.cohort;
+        let study = Study::new(cohort, &loaded.lists, &self.settings)?;
+        let (samples, features) =
+            (counted(cohort.samples().len(), "sample"), counted(cohort.features().count(), "feature"));
+        say(format_args!("{samples}, {features}, {}", counted(study.splits().len(), "test fold")));
+
+        let progress = progress::Display::new()?;
+        let results = study.run_in(&self.destination, &provenance, &self.machine, &|now| {
+            progress.show(now);
+            true
+        })?;
+        drop(progress);
+        print(&results)?;
+        say(format_args!("Report: {}", self.destination.out.join("report.html").display()));
+        Ok(())
+    }
+}
+
+fn print(results: &Results) -> Result<()> {
+    let main = results.summary.iter().filter(|row| row.metric == results.description.main_metric);
+    let short = |value: f64| format!("{value:.3e}").parse().unwrap_or(value);
+    let rounded = |row: &bioexpl_report::SummaryRow| bioexpl_report::SummaryRow {
+        mean: short(row.mean),
+        low: row.low.map(short),
+        high: row.high.map(short),
+        ..row.clone()
+    };
+    write_rows(io::stdout().lock(), &main.map(rounded).collect::<Vec<_>>()).map(drop)?;
+    for note in results.notes.iter().filter(|note| matches!(note.subject.as_str(), "folds" | "models")) {
+        say(format_args!("note: {}: {}", note.subject, note.note));
+    }
+    for row in results.comparisons.iter().filter(|row| row.primary || row.against == "random") {
+        let verdict = match row.verdict {
+            Verdict::Helped => "better",
+            Verdict::Hurt => "worse",
+            Verdict::Unclear => "no clear difference",
+        };
+        let p = row.p.map(|p| format!(", {}", p_value(p))).unwrap_or_default();
+        let (arm, difference) = (format!("{}/{}", row.model, row.strategy), signed(row.difference));
+        say(format_args!("{arm} against {}: {verdict} ({} {difference}{p})", row.against, row.metric));
+    }
+    Ok(())
+}

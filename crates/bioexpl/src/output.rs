@@ -1,0 +1,53 @@
+//! Tables to standard output, words to standard error, and files that replace nothing unasked.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use bioexpl_data::{Block, Outcome};
+use bioexpl_io::Note;
+use bioexpl_report::{Cell, NoteRow, TableWriter};
+
+/// Unlike `eprintln!`, it does not panic when nobody is listening.
+pub fn say(words: impl Display) {
+    let _ = writeln!(io::stderr(), "{words}");
+}
+
+/// Prints what was dropped, merged or decided, and returns it for a report.
+pub fn tell(notes: Vec<Note>) -> Vec<NoteRow> {
+    notes.iter().for_each(|note| say(format_args!("note: {note}")));
+    notes.into_iter().map(|Note { subject, count, note }| NoteRow { subject, count, note }).collect()
+}
+
+/// As when the output goes to `head`.
+pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
+    causes.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
+}
+
+pub fn refuse_to_replace(paths: &[impl AsRef<Path>], force: bool) -> Result<()> {
+    for path in paths.iter().map(AsRef::as_ref) {
+        ensure!(
+            force || !path.exists(),
+            "{} exists; choose another place, or add --force to replace it",
+            path.display()
+        );
+    }
+    Ok(())
+}
+
+/// `sample`, then one column for each feature.
+pub fn feature_table(samples: &[String], block: &Block) -> Result<Vec<u8>> {
+    let names = block.features().iter().map(|feature| feature.name.as_str());
+    let mut table = TableWriter::new(Vec::new(), ["sample"].into_iter().chain(names))?;
+    for (sample, values) in samples.iter().zip(block.values().rows()) {
+        table.row([Cell::Text(sample)].into_iter().chain(values.iter().copied().map(Cell::Single)))?;
+    }
+    Ok(table.finish()?)
+}
+
+/// `sample`, then `time` and `event`, `label` or `target`.
+pub fn outcome_table(samples: &[String], outcome: &Outcome) -> Result<Vec<u8>> {
+    Ok(bioexpl_study::observed(outcome).table(samples)?)
+}
