@@ -2,6 +2,7 @@
 
 mod bench;
 mod libtorch_cache;
+mod reproduce;
 mod setup;
 mod test;
 mod workspace;
@@ -21,6 +22,8 @@ enum Task {
     },
     /// Set up, then run every test; with BIOEXPL_DATA set, also those on real cohorts
     Test,
+    /// Rerun the paper's experiments, and set the results beside the published ones
+    Reproduce(reproduce::Options),
     /// Time our code beside the fastest Python peer, in seconds
     Bench(bench::Options),
 }
@@ -29,6 +32,7 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Setup { cuda } => setup::run(cuda),
         Task::Test => test::run(),
+        Task::Reproduce(options) => reproduce::run(&options),
         Task::Bench(options) => bench::run(&options),
     }
 }

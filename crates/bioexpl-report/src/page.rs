@@ -1,5 +1,6 @@
 //! An offline page as plain data. All of its text is escaped when it is written.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use askama::Template;
@@ -87,6 +88,17 @@ pub struct Table {
     pub header: Vec<String>,
     /// The cells of each row.
     pub rows: Vec<Vec<String>>,
+    /// The cells that stand out, by row and column.
+    pub emphasis: BTreeMap<(usize, usize), Emphasis>,
+}
+
+/// How the first line of a cell stands out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Emphasis {
+    /// As for the best of a row.
+    Bold,
+    /// As for the second best.
+    Underlined,
 }
 
 impl Section {
@@ -113,9 +125,24 @@ impl Block {
         header: impl IntoIterator<Item: Into<String>>,
         rows: impl IntoIterator<Item = Vec<String>>,
     ) -> Self {
-        Self::Table(Table {
-            header: header.into_iter().map(Into::into).collect(),
-            rows: rows.into_iter().collect(),
+        Self::Table(Table::new(header, rows))
+    }
+}
+
+impl Table {
+    /// A table in which nothing stands out.
+    pub fn new(
+        header: impl IntoIterator<Item: Into<String>>,
+        rows: impl IntoIterator<Item = Vec<String>>,
+    ) -> Self {
+        let header = header.into_iter().map(Into::into).collect();
+        Self { header, rows: rows.into_iter().collect(), emphasis: BTreeMap::new() }
+    }
+
+    fn class(&self, row: &usize, column: &usize) -> Option<&'static str> {
+        self.emphasis.get(&(*row, *column)).map(|emphasis| match emphasis {
+            Emphasis::Bold => "bold",
+            Emphasis::Underlined => "underlined",
         })
     }
 }

@@ -54,7 +54,7 @@ pub(crate) fn estimate(value: f64, low: Option<f64>, high: Option<f64>) -> Strin
 }
 
 /// A count with thousands separators.
-pub(crate) fn grouped(count: usize) -> String {
+pub fn grouped(count: usize) -> String {
     if count < 1000 { count.to_string() } else { format!("{},{:03}", grouped(count / 1000), count % 1000) }
 }
 
@@ -85,7 +85,7 @@ pub(crate) fn shorten(text: &str, most: usize) -> String {
 }
 
 /// The text with its first letter in upper case.
-pub(crate) fn capitalised(text: &str) -> String {
+pub fn capitalised(text: &str) -> String {
     let mut letters = text.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
