@@ -139,10 +139,18 @@ impl Table {
         Self { header, rows: rows.into_iter().collect(), emphasis: BTreeMap::new() }
     }
 
-    fn class(&self, row: &usize, column: &usize) -> Option<&'static str> {
-        self.emphasis.get(&(*row, *column)).map(|emphasis| match emphasis {
-            Emphasis::Bold => "bold",
-            Emphasis::Underlined => "underlined",
+    /// Each row's cells: the HTML tag that marks the first line, that line, and the rest.
+    pub fn cells(&self) -> impl Iterator<Item = Vec<(Option<&'static str>, &str, &str)>> {
+        self.rows.iter().enumerate().map(|(row, cells)| {
+            let parts = cells.iter().enumerate().map(|(column, text)| {
+                let tag = self.emphasis.get(&(row, column)).map(|emphasis| match emphasis {
+                    Emphasis::Bold => "b",
+                    Emphasis::Underlined => "ins",
+                });
+                let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
+                (tag, first, rest)
+            });
+            parts.collect()
         })
     }
 }

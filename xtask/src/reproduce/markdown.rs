@@ -1,6 +1,6 @@
 //! A page's verdicts, text and tables as Markdown, for pasting into the docs.
 
-use bioexpl_report::page::{Block, Emphasis, Page, Table};
+use bioexpl_report::page::{Block, Page, Table};
 
 pub fn render(page: &Page) -> String {
     let verdicts = (page.findings.iter())
@@ -23,20 +23,13 @@ pub fn render(page: &Page) -> String {
 }
 
 fn table(table: &Table) -> String {
-    let cell = |place, text: &str| {
-        let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
-        let first = match table.emphasis.get(&place) {
-            Some(Emphasis::Bold) => format!("<b>{}</b>", escape(first)),
-            Some(Emphasis::Underlined) => format!("<ins>{}</ins>", escape(first)),
-            None => escape(first),
-        };
+    let cell = |(tag, first, rest): (Option<&str>, &str, &str)| {
+        let first = tag.map_or(escape(first), |tag| format!("<{tag}>{}</{tag}>", escape(first)));
         if rest.is_empty() { first } else { format!("{first}<br>{}", escape(rest)) }
     };
     let head =
         [table.header.iter().map(|name| escape(name)).collect(), vec!["---".into(); table.header.len()]];
-    let rows = (table.rows.iter().enumerate()).map(|(row, cells)| {
-        cells.iter().enumerate().map(|(column, text)| cell((row, column), text)).collect()
-    });
+    let rows = table.cells().map(|cells| cells.into_iter().map(cell).collect());
     let lines = head.into_iter().chain(rows).map(|cells: Vec<String>| format!("| {} |", cells.join(" | ")));
     lines.collect::<Vec<_>>().join("\n")
 }
@@ -47,6 +40,8 @@ fn escape(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use bioexpl_report::page::Emphasis;
+
     use super::*;
 
     #[test]

@@ -5,7 +5,7 @@ use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::{Chart, Colour, Footer, Mark, Point};
+use super::{Chart, Colour, Footer, Mark, Point, labels};
 use crate::ReportError;
 use crate::words::shorten;
 
@@ -99,6 +99,7 @@ impl Chart {
             let finite = points.iter().filter(|point| point.0.is_finite() && point.1.is_finite());
             draw_mark(canvas, *colour, mark, finite.map(|point| plot.backend_coord(point)).collect())?;
         }
+        self.draw_labels(canvas, frame, |point| plot.backend_coord(point))?;
         for ((name, index), &(left, middle)) in self.legend.iter().zip(&frame.keys) {
             let (colour, mark) = &self.marks[*index];
             let at = |right: i32, down: i32| ((left + right) * UNITS, (middle + down) * UNITS);
@@ -116,6 +117,28 @@ impl Chart {
             draw_footer(canvas, footer, frame.height - frame.footer + LINE_HEIGHT / 2, &columns)?;
         }
         canvas.present()
+    }
+
+    fn draw_labels(&self, canvas: &Canvas<'_>, frame: &Frame, locate: impl Fn(&Point) -> Unit) -> Drawn {
+        let marks = self.marks.iter().filter_map(|(colour, mark)| match mark {
+            Mark::Label(point, label) if point.0.is_finite() && point.1.is_finite() => {
+                Some((*colour, locate(point), legend_name(label)))
+            }
+            _ => None,
+        });
+        let marks: Vec<_> = marks.collect();
+        let sizes: Vec<_> =
+            marks.iter().map(|(_, (x, y), label)| ((x / UNITS, y / UNITS), text_width(label) + 4)).collect();
+        let bounds = (frame.left..frame.width, frame.top..frame.height - frame.footer - BOTTOM_MARGIN);
+        let in_units = |(x, y): (i32, i32)| (x * UNITS, y * UNITS);
+        for ((colour, point, label), (centre, edge)) in marks.iter().zip(labels::place(&sizes, &bounds)) {
+            let edge = in_units(edge);
+            if (edge.0 - point.0).abs().max((edge.1 - point.1).abs()) > (labels::GAPS[0] + 1) * UNITS {
+                canvas.draw(&PathElement::new([*point, edge], stroke(Colour::GREY, 0.75)))?;
+            }
+            canvas.draw_text(label, &aligned(*colour, HPos::Center), in_units(centre))?;
+        }
+        Ok(())
     }
 }
 
@@ -139,9 +162,6 @@ fn draw_mark(canvas: &Canvas<'_>, colour: Colour, mark: &Mark, mut points: Vec<U
             canvas.draw(&PathElement::new([(x, y - 3 * UNITS), (x, y + 3 * UNITS)], stroke(colour, 1.0)))
         }),
         (Mark::Bar(_), &[a, b]) => canvas.draw(&Rectangle::new([a, b], rgb(colour).filled())),
-        (Mark::Label(_, label), &[(x, y)]) => {
-            canvas.draw_text(&legend_name(label), &aligned(colour, HPos::Center), (x, y - 12 * UNITS))
-        }
         _ => Ok(()),
     }
 }

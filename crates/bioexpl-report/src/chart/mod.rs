@@ -1,6 +1,7 @@
 //! Figures as plain data, drawn to SVG by plotters.
 
 mod draw;
+mod labels;
 mod scale;
 
 /// A place in a chart, in the units of its axes.
@@ -47,7 +48,7 @@ pub enum Mark {
     Segment([Point; 2]),
     /// A rectangle, given by opposite corners.
     Bar([Point; 2]),
-    /// Text just above a point.
+    /// Text beside a point, wherever there is room.
     Label(Point, String),
     /// A dashed line across the chart.
     Horizontal(f64),

@@ -170,7 +170,7 @@ fn table_1_marks_the_best_against_the_second_best() -> Result<()> {
     comparison.write(out.path())?;
     let read = |file: &str| std::fs::read_to_string(out.path().join(file));
     assert!(read("results.tsv")?.starts_with("item\tcell\tpaper\tours\tse\t"));
-    assert!(read("report.html")?.contains(r#"<td class="bold">0.6537"#));
+    assert!(read("report.html")?.contains("<td><b>0.6537"));
     assert!(read("report.md")?.contains("<b>0.6537"));
     assert!(read("figures/figure3b.svg")?.contains("DeepSurv"));
     Ok(())
