@@ -175,7 +175,9 @@ impl Inputs {
         expect_length("the basis", basis.dual.nrows(), self.train.nrows())?;
         expect_length("the basis", basis.scales.len(), self.train.ncols())?;
         let mut on_genes = if basis.is_rotated() {
-            product(product(weights.slice(s![.., basis.own.len()..]), basis.dual.t()).view(), self.train())
+            // The directions are sums of emphasised rows, so the scales enter here and again below.
+            let on_rows = product(weights.slice(s![.., basis.own.len()..]), basis.dual.t());
+            product(on_rows.view(), self.train()) * &basis.scales
         } else {
             Array2::zeros((weights.nrows(), self.train.ncols()))
         };

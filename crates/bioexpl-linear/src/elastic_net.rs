@@ -86,6 +86,9 @@ impl<'a> ElasticNet<'a> {
             slopes.column_mut(row).scaled_add(1.0, &own);
         }
         let gradient = product(slopes.view(), self.problem.inputs);
+        if !gradient.sum().is_finite() {
+            return Err(LinearError::NotFinite);
+        }
         self.pulls = gradient.fold_axis(Axis(0), 0.0_f32, |largest, slope| largest.max(slope.abs()));
         self.columns.iter().for_each(|&column| self.pulls[column] = 0.0);
         Ok(())

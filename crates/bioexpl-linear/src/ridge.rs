@@ -56,8 +56,8 @@ impl Ridge {
 /// Fits each split along one path of penalties, and keeps the penalty with the best pooled held-out loss.
 pub fn tune_ridge(problem: &Problem<'_>, splits: &[Split]) -> Result<Tuned, LinearError> {
     let largest = 16.0 * f64::from(mean_squares(problem.inputs).sum()) * problem.task.curvature();
-    if largest == 0.0 {
-        return Err(LinearError::NoVariation);
+    if !largest.is_normal() {
+        return Err(if largest == 0.0 { LinearError::NoVariation } else { LinearError::NotFinite });
     }
     let mut fits =
         splits.iter().map(|split| Ridge::new(problem, &split.train)).collect::<Result<Vec<_>, _>>()?;
