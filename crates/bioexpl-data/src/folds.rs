@@ -69,19 +69,29 @@ pub fn stratified_folds(
         Outcome::Continuous(_) => {}
     }
 
-    // A mixed group counts under its first stratum, so a group with any event counts as an event.
-    let stratum_of = |rows: &[usize]| rows.iter().map(|&row| strata[row]).min();
+    // A mixed group counts under its scarcest stratum, and events are the ones that no fold may lack.
+    let stratum_count = strata.iter().max().map_or(0, |last| last + 1);
+    let by_class = matches!(outcome, Outcome::Classes(_));
+    let scarcity: Vec<usize> =
+        (0..stratum_count).map(|stratum| if by_class { units_with(stratum) } else { 0 }).collect();
+    let stratum_of = |rows: &[usize]| rows.iter().map(|&row| (scarcity[strata[row]], strata[row])).min();
     units.shuffle(&mut seed.rng());
     units.sort_by_cached_key(|rows| (stratum_of(rows), std::cmp::Reverse(rows.len())));
     let mut fold_of = vec![0; outcome.len()];
-    let mut sizes = vec![0; folds];
-    for stratum in units.chunk_by(|a, b| stratum_of(a) == stratum_of(b)) {
-        let mut in_stratum = vec![0; folds];
-        for rows in stratum {
-            let fold = (0..folds).min_by_key(|&fold| (in_stratum[fold], sizes[fold])).unwrap_or(0);
-            in_stratum[fold] += rows.len();
-            sizes[fold] += rows.len();
-            rows.iter().for_each(|&row| fold_of[row] = fold);
+    let (mut sizes, mut counts) = (vec![0; folds], vec![vec![0; folds]; stratum_count]);
+    for rows in &units {
+        let (_, stratum) = stratum_of(rows).unwrap_or_default();
+        let fold = (0..folds).min_by_key(|&fold| (counts[stratum][fold], sizes[fold])).unwrap_or(0);
+        sizes[fold] += rows.len();
+        for &row in rows {
+            counts[strata[row]][fold] += 1;
+            fold_of[row] = fold;
+        }
+    }
+    if let Outcome::Classes(classes) = outcome {
+        for (name, counts) in classes.names().iter().zip(&counts) {
+            let found = counts.iter().filter(|&&count| count > 0).count();
+            enough(format!("separable groups of class {name:?}"), found)?;
         }
     }
     Ok((0..folds).map(|fold| Split::from_mask(fold_of.iter().map(|&own| own == fold))).collect())

@@ -7,7 +7,7 @@ use ndarray::ArrayView2;
 
 use super::stack::Stack;
 use crate::error::require;
-use crate::{Architecture, Engine, History, Network, NnError, Recipe, Schedule, train};
+use crate::{Architecture, Engine, History, Layer, Network, NnError, Recipe, Schedule, train};
 
 /// The alignment term of the loss.
 #[derive(Debug, Clone, Copy)]
@@ -50,8 +50,19 @@ pub struct DenseJob<'a> {
 impl DenseJob<'_> {
     /// Trains on the calling thread.
     pub fn run(&self) -> Result<(Vec<Network>, History), NnError> {
+        self.run_with(None)
+    }
+
+    /// Like [`Self::run`], from the given weights in place of the recipe's.
+    ///
+    /// Each split has its own layers: the hidden ones, the head, and then any decoder.
+    pub fn run_from(&self, start: &[Vec<Layer>]) -> Result<(Vec<Network>, History), NnError> {
+        self.run_with(Some(start))
+    }
+
+    fn run_with(&self, start: Option<&[Vec<Layer>]>) -> Result<(Vec<Network>, History), NnError> {
         self.check()?;
-        let mut stack = Stack::new(self)?;
+        let mut stack = Stack::new(self, start)?;
         let history = train(&mut stack, self.recipe.descent.optimiser(), &self.schedule, self.seed)?;
         Ok((stack.networks()?, history))
     }

@@ -1,5 +1,7 @@
 //! Several fits of one dense network, as a [`Model`] for the trainer.
 
+use std::borrow::Cow;
+
 use ndarray::{Array3, Axis};
 use rand::Rng;
 use rand_chacha::ChaCha8Rng;
@@ -9,6 +11,7 @@ use super::pass::Pass;
 use super::recipe::Rates;
 use super::start::FirstLayer;
 use crate::buffer::Buffer;
+use crate::error::require;
 use crate::{DenseJob, Layer, Model, Network, NnError, Parameter};
 
 pub(super) struct Stack<'a> {
@@ -24,7 +27,7 @@ pub(super) struct Stack<'a> {
 }
 
 impl<'a> Stack<'a> {
-    pub fn new(job: &DenseJob<'a>) -> Result<Self, NnError> {
+    pub fn new(job: &DenseJob<'a>, start: Option<&[Vec<Layer>]>) -> Result<Self, NnError> {
         let (fits, inputs) = (job.splits.len(), job.problem.inputs);
         let nodes = job.architecture.nodes(inputs.ncols(), job.problem.task.outputs());
         let sizes = || job.splits.iter().map(|split| split.train.len());
@@ -36,9 +39,9 @@ impl<'a> Stack<'a> {
 
         let first =
             FirstLayer { sd: job.recipe.descent.spread() / rates.total_variance.sqrt(), span: job.span };
-        let starts: Vec<Vec<Layer>> = (0..fits)
-            .map(|fit| job.recipe.start.draw(job.architecture, &nodes, &first, job.seed.child("fit", fit)))
-            .collect();
+        let draw = |fit| job.recipe.start.draw(job.architecture, &nodes, &first, job.seed.child("fit", fit));
+        let starts = start.map_or_else(|| (0..fits).map(draw).collect(), Cow::Borrowed);
+        expect_shapes(&starts, fits, &nodes)?;
         let mut parameters = Vec::new();
         for (index, node) in nodes.iter().enumerate() {
             let mut weights = Array3::zeros((fits, node.inputs, node.shape.units));
@@ -85,6 +88,21 @@ impl<'a> Stack<'a> {
         };
         (0..self.job.splits.len()).map(network).collect()
     }
+}
+
+fn expect_shapes(starts: &[Vec<Layer>], fits: usize, nodes: &[Node]) -> Result<(), NnError> {
+    require(starts.len() == fits, "the number of starts", starts.len() as f64, "that of the splits")?;
+    let shapes: Vec<_> = nodes.iter().map(|node| (node.inputs, node.shape.units)).collect();
+    for layers in starts {
+        if !layers.iter().map(|layer| layer.weights.dim()).eq(shapes.iter().copied())
+            || layers.iter().any(|layer| layer.bias.len() != layer.weights.ncols())
+        {
+            let found = layers.iter().flat_map(|layer| layer.weights.shape()).map(|&size| size as i64);
+            let expected = format!("layers of {shapes:?}, with a bias for each unit");
+            return Err(NnError::Shape { what: "the start", found: found.collect(), expected });
+        }
+    }
+    Ok(())
 }
 
 impl Model for Stack<'_> {
