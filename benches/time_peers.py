@@ -11,16 +11,21 @@
     read        FILE                    a tab-separated matrix, gzipped or plain
     simulation  EPOCHS                  one fit of the simulation study's network, lambda 0.1
     cox-nnet    ROWSxGENESxCURATEDxEPOCHS   one guided full-batch fit, with a validation pass each epoch
+    deepsurv, aesurv    the same, with those networks
+    cox-path    FOLDER                  the penalised Cox path that the Rust side left in the folder
 
 Each figure is the best of several runs, without start-up or data generation.
 """
 
 import argparse
+import json
 import math
 import os
 import time
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
@@ -40,16 +45,19 @@ from numpy.typing import NDArray  # noqa: E402
 from torch import Tensor, nn  # noqa: E402
 
 Peers = dict[str, Callable[[], object]]
+Networks = tuple[nn.Sequential, nn.Sequential | None]  # a network, and its decoder if it has one
+
+SAME_OBJECTIVE = 1e-4  # the relative difference allowed at every penalty of a path
 
 torch.set_flush_denormal(True)
 torch.manual_seed(0)
 rng = np.random.default_rng(0)
 
 
-def best_time(run: Callable[[], object], budget: float = 0.5) -> float:
+def best_time(run: Callable[[], object]) -> float:
     times: list[float] = []
     start = time.perf_counter()
-    while len(times) < 2 or time.perf_counter() - start < budget:
+    while time.perf_counter() - start < (30 if len(times) < 2 else 0.5):
         before = time.perf_counter()
         run()
         times.append(time.perf_counter() - before)
@@ -73,6 +81,18 @@ def outcomes(n: int) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
 def cox_nnet(genes: int) -> nn.Sequential:
     hidden = math.ceil(math.sqrt(genes))
     return nn.Sequential(nn.Linear(genes, hidden), nn.Tanh(), nn.Linear(hidden, 1))
+
+
+def deepsurv(genes: int) -> Networks:
+    layers = [m for inputs in (genes, 40, 40) for m in (nn.Linear(inputs, 40), nn.SELU(), nn.Dropout(0.1))]
+    return nn.Sequential(*layers, nn.Linear(40, 1)), None
+
+
+def aesurv(genes: int) -> Networks:
+    def half(inputs: int, outputs: int) -> nn.Sequential:
+        return nn.Sequential(nn.Linear(inputs, 512), nn.ReLU(), nn.Dropout(0.5), nn.Linear(512, outputs))
+
+    return half(genes, 32).append(nn.Linear(32, 1)), half(32, genes)
 
 
 def distance(n: int, p: int) -> Peers:
@@ -149,6 +169,38 @@ def read(path: str) -> Peers:
     return {"pandas": lambda: pd.read_csv(path, sep="\t", index_col=0).to_numpy(np.float32)}
 
 
+def cox_path(folder: str) -> Peers:
+    """Coxnet at the loosest tolerance that comes as close to the optimum as we do."""
+    from sksurv.linear_model import CoxnetSurvivalAnalysis
+    from sksurv.util import Surv
+
+    path = json.loads(Path(folder, "path.json").read_text())
+    times, events, share = np.array(path["times"]), np.array(path["events"]), path["share"]
+    x = np.fromfile(Path(folder, "inputs"), np.float32).reshape(len(times), -1).astype(np.float64, order="F")
+    penalties, at_risk = np.array(path["penalties"]), times >= times[events, None]
+
+    def solve(tolerance: float) -> NDArray[Any]:
+        # Coxnet divides the loss by the samples where we divide by the events, and refuses a share of 0.
+        model = CoxnetSurvivalAnalysis(
+            alphas=penalties * events.mean(), l1_ratio=max(share, 1e-9), tol=tolerance
+        )
+        return model.fit(x, Surv.from_arrays(events, times)).coef_
+
+    def objective(weights: NDArray[Any]) -> NDArray[Any]:
+        risk = x @ weights
+        size = share * np.abs(weights).sum(0) + (1 - share) * (weights**2).sum(0) / 2
+        return (np.log(at_risk @ np.exp(risk)) - risk[events]).mean(0) + penalties * size
+
+    ours = objective(np.fromfile(Path(folder, "weights"), np.float32).reshape(len(penalties), -1).T)
+    for tolerance in 10.0 ** -np.arange(2, 13):
+        excess = objective(solve(tolerance)) / ours - 1
+        if excess.min() < -SAME_OBJECTIVE:
+            raise SystemExit(f"our objective is {-excess.min():.1e} above Coxnet's")
+        if excess.max() < SAME_OBJECTIVE:
+            return {f"coxnet-tol={tolerance:.0e}": partial(solve, tolerance)}
+    raise SystemExit(f"Coxnet's objective stays {excess.max():.1e} above ours")
+
+
 def fit(
     network: nn.Sequential,
     optimiser: torch.optim.Optimizer,
@@ -158,21 +210,27 @@ def fit(
     weight: float,
     epochs: int,
     batch: int | None,
+    decoder: nn.Module | None = None,
 ) -> None:
     """Trains on the first three quarters of the rows and validates on the rest."""
     split = len(x) * 3 // 4
     every, held = torch.arange(split), torch.arange(split, len(x))
     full_target = scaled_distances(x[every, :curated]) if batch is None else None
+    encoder, head = (network[:2], network[2:]) if decoder is None else (network[:-1], network[-1:])
     for _ in range(epochs):
+        network.train()
         batches = [every] if batch is None else torch.randperm(split)[: split // batch * batch].split(batch)
         for rows in batches:
             inputs = x[:split] if batch is None else x[rows]
             target = scaled_distances(inputs[:, :curated]) if full_target is None else full_target
-            latent = network[:2](inputs)
-            loss = task(network[2:](latent)[:, 0], rows) + weight * alignment(latent, target)
+            latent = encoder(inputs)
+            loss = task(head(latent)[:, 0], rows) + weight * alignment(latent, target)
+            if decoder is not None:
+                loss = loss + nn.functional.mse_loss(decoder(latent), inputs)
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()
+        network.eval()
         with torch.no_grad():
             task(network(x[split:])[:, 0], held).item()
 
@@ -190,16 +248,17 @@ def simulation(epochs: int) -> Peers:
     return {"pytorch": run}
 
 
-def cox_nnet_fit(n: int, genes: int, curated: int, epochs: int) -> Peers:
+def survival_fit(make: Callable[[int], Networks], n: int, genes: int, curated: int, epochs: int) -> Peers:
     x, events = torch.randn(n, genes), (torch.rand(n) < 0.4).float()
 
     def breslow(risk: Tensor, rows: Tensor) -> Tensor:  # rows stand in descending order of time
         return -((risk - risk.logcumsumexp(0)) * events[rows]).sum() / events[rows].sum()
 
     def run() -> None:
-        network = cox_nnet(genes)
-        optimiser = torch.optim.SGD(network.parameters(), 1e-3, momentum=0.9, nesterov=True, fused=True)
-        fit(network, optimiser, breslow, x, curated, 1e-3, epochs, None)
+        network, decoder = make(genes)
+        weights = [*network.parameters(), *(decoder.parameters() if decoder else [])]
+        optimiser = torch.optim.SGD(weights, 1e-3, momentum=0.9, nesterov=True, fused=True)
+        fit(network, optimiser, breslow, x, curated, 1e-3, epochs, None, decoder)
 
     return {"pytorch": run}
 
@@ -211,9 +270,12 @@ JOBS: dict[str, Callable[..., Peers]] = {
     "cindex": cindex,
     "ig": ig,
     "simulation": simulation,
-    "cox-nnet": cox_nnet_fit,
+    "cox-nnet": partial(survival_fit, lambda genes: (cox_nnet(genes), None)),
+    "deepsurv": partial(survival_fit, deepsurv),
+    "aesurv": partial(survival_fit, aesurv),
 }
+ON_FILES = {"read": read, "cox-path": cox_path}
 for size in args.sizes:
-    peers = read(size) if args.job == "read" else JOBS[args.job](*map(int, size.split("x")))
+    peers = ON_FILES[args.job](size) if args.job in ON_FILES else JOBS[args.job](*map(int, size.split("x")))
     for peer, run in peers.items():
         print(args.job, size, peer, f"{best_time(run):.6g}", sep="\t", flush=True)

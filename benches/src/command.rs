@@ -1,44 +1,107 @@
-//! Jobs that time the whole `bioexpl` command, start-up and reading included.
+//! Jobs that time the whole `bioexpl` command, start-up, reading and writing included.
 
 use std::fs::{self, File};
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use wait4::Wait4;
+use wait4::{ResourceUsage, Wait4};
 
-use crate::Options;
+use crate::jobs::{Times, dimensions};
+use crate::peers::Peer;
 use crate::timing::best_time;
+use crate::{Options, peers};
 
 /// The peer's size for one fit on LUAD: training and validation rows, genes, curated genes and epochs.
 pub const LUAD: &str = "400x19452x147x200";
 
-/// Four repeats of five folds, with one network each.
-pub const FITS: u32 = 20;
+/// Four repeats of five folds, with one guided network each.
+const FITS: u32 = 20;
+const PLAIN_FITS: &str =
+    "--strategies bioexpl --validation single --folds 5 --repeats 4 --patience 0 --random-lists 0";
+const PAPER_NETWORK: &str = "--models mlp --lambda 0.1 --hidden 100,10,4 --optimiser adam --learning-rate 0.01 \
+                             --batch-size 32 --dropout 0 --weight-decay 0 --start pytorch --transform raw";
+/// The number of the peer's fits that the default study is set against.
+const STUDY_BUDGET: u32 = 40;
 
-const SETTINGS: &str = "--models cox-nnet --strategies bioexpl --lambda 0.001 --validation single --folds 5 \
-                        --repeats 4 --epochs 200 --patience 0 --random-lists 0";
+/// The files of features, outcome and genes.
+type Files = [PathBuf; 3];
 
-pub fn cox_nnet(size: &str, options: &Options) -> Result<f64> {
+/// `size` is the number of epochs.
+pub fn simulation(size: &str, options: &Options) -> Times {
+    let ([epochs], folder) = (dimensions(size)?, tempfile::tempdir()?);
+    let cohort = folder.path().join("cohort");
+    run(bioexpl(options)?.args(["simulate", "paper", "--out"]).arg(&cohort), folder.path())?;
+    let files = ["features.tsv", "outcome.tsv", "genes.txt"].map(|name| cohort.join(name));
+    let settings = format!("{PLAIN_FITS} {PAPER_NETWORK} --epochs {epochs}");
+    let ours = study(&files, &settings, options.threads, options)?;
+    Ok((ours, peers::fastest("simulation", size, options)?.times(FITS)))
+}
+
+/// Only the epochs of `size` can be chosen.
+pub fn network(model: &str, size: &str, options: &Options) -> Times {
+    let ([shape @ .., epochs], [luad_shape @ .., _]) = (dimensions::<4>(size)?, dimensions::<4>(LUAD)?);
+    ensure!(shape == luad_shape, "this job runs on LUAD, so its size can differ from {LUAD} only in epochs");
+    let settings = format!("{PLAIN_FITS} --models {model} --lambda 0.001 --epochs {epochs}");
+    let ours = study(&luad(options)?, &settings, options.threads, options)?;
+    Ok((ours, peers::fastest(model, size, options)?.times(FITS)))
+}
+
+/// Every model, strategy and random list of a study with no flag, against a few plain Cox-nnet fits.
+pub fn default_study(size: &str, options: &Options) -> Times {
     ensure!(size == LUAD, "this job runs on LUAD, whose size is {LUAD}");
-    let features = options.data_file("tcga/LUAD/expression.tsv.gz")?;
-    let outcome = options.data_file("tcga/LUAD/survival.tsv")?;
-    let genes = options.data_file("biomarkers/LUAD.txt")?;
-    let program = options.bioexpl.as_ref().context("this job needs --bioexpl")?;
+    let ours = study(&luad(options)?, "", options.threads, options)?;
+    Ok((ours, peers::fastest("cox-nnet", size, options)?.times(STUDY_BUDGET)))
+}
 
-    let mut peak_bytes = 0;
+/// A study without random lists on `size` threads, against itself on one.
+pub fn threads(size: &str, options: &Options) -> Times {
+    let [threads] = dimensions(size)?;
+    let time = |threads| study(&luad(options)?, "--random-lists 0", threads, options);
+    Ok((time(threads)?, Peer { name: "one-thread".to_owned(), seconds: time(1)? }))
+}
+
+fn luad(options: &Options) -> Result<Files> {
+    Ok([
+        options.data_file("tcga/LUAD/expression.tsv.gz")?,
+        options.data_file("tcga/LUAD/survival.tsv")?,
+        options.data_file("biomarkers/LUAD.txt")?,
+    ])
+}
+
+fn bioexpl(options: &Options) -> Result<Command> {
+    Ok(Command::new(options.bioexpl.as_ref().context("this job needs --bioexpl")?))
+}
+
+fn study(
+    [features, outcome, genes]: &Files,
+    settings: &str,
+    threads: usize,
+    options: &Options,
+) -> Result<f64> {
+    let (mut peak_bytes, mut processor_seconds) = (0, f64::INFINITY);
     let seconds = best_time(|| {
         // A new folder each time, or the second run would find its results already there.
-        let folder = tempfile::tempdir()?;
-        let log = folder.path().join("log");
-        let mut study = Command::new(program);
-        study.arg("study").args(SETTINGS.split(' ')).args(["--threads", &options.threads.to_string()]);
-        study.arg("--features").arg(&features).arg("--outcome").arg(&outcome).arg("--genes").arg(&genes);
-        study.arg("--out").arg(folder.path().join("study")).stdout(Stdio::null()).stderr(File::create(&log)?);
-        let end = study.spawn().with_context(|| format!("cannot run {}", program.display()))?.wait4()?;
-        ensure!(end.status.success(), "the study failed ({}):\n{}", end.status, fs::read_to_string(log)?);
-        peak_bytes = peak_bytes.max(end.rusage.maxrss);
+        let (folder, mut study) = (tempfile::tempdir()?, bioexpl(options)?);
+        study.arg("study").args(settings.split_whitespace()).args(["--threads", &threads.to_string()]);
+        study.arg("--features").arg(features).arg("--outcome").arg(outcome).arg("--genes").arg(genes);
+        let usage = run(study.arg("--out").arg(folder.path().join("study")), folder.path())?;
+        peak_bytes = peak_bytes.max(usage.maxrss);
+        processor_seconds = processor_seconds.min((usage.utime + usage.stime).as_secs_f64());
         Ok(())
     })?;
-    eprintln!("cox-nnet: {FITS} fits on each side; our peak memory was {} MiB", peak_bytes >> 20);
+    eprintln!(
+        "our study took {processor_seconds:.1} s of processor time, and {} MiB at its peak",
+        peak_bytes >> 20
+    );
     Ok(seconds)
+}
+
+/// Keeps the command's messages in `folder`, to show them if it fails.
+fn run(command: &mut Command, folder: &Path) -> Result<ResourceUsage> {
+    let log = folder.join("log");
+    let child = command.stdout(Stdio::null()).stderr(File::create(&log)?).spawn();
+    let end = child.with_context(|| format!("cannot run {command:?}"))?.wait4()?;
+    ensure!(end.status.success(), "{command:?} failed ({}):\n{}", end.status, fs::read_to_string(log)?);
+    Ok(end.rusage)
 }

@@ -2,6 +2,8 @@
 
 mod command;
 mod jobs;
+mod kernels;
+mod paths;
 mod peers;
 mod timing;
 
@@ -12,6 +14,7 @@ use clap::Parser;
 use clap::builder::PossibleValuesParser;
 
 use crate::jobs::{JOBS, Job};
+use crate::peers::Peer;
 
 /// Run this through `cargo xtask bench`, which provides the paths.
 #[derive(Parser)]
@@ -45,6 +48,7 @@ fn main() -> Result<()> {
     let options = Options::parse();
     ensure!(options.sizes.is_empty() || options.jobs.len() == 1, "--sizes needs exactly one job");
     rayon::ThreadPoolBuilder::new().num_threads(options.threads).use_current_thread().build_global()?;
+    tch::set_num_threads(options.threads.try_into()?);
 
     println!("job\tsize\tours\tpeer\tpeer_seconds\tratio");
     for job in JOBS {
@@ -64,10 +68,8 @@ fn compare(job: &Job, options: &Options) -> Result<()> {
     let mut log_ratios = 0.0;
     for size in sizes {
         // The two sides take turns, so that a change in the machine's load tends to reach both.
-        let ours = (job.ours)(size, options)?;
-        let (peer, seconds) = peers::fastest(job.name, &(job.peer_size)(size, options)?, options)?;
-        let seconds = seconds * f64::from(job.peer_runs);
-        println!("{}\t{size}\t{ours:.3e}\t{peer}\t{seconds:.3e}\t{:.2}", job.name, seconds / ours);
+        let (ours, Peer { name, seconds }) = (job.time)(size, options)?;
+        println!("{}\t{size}\t{ours:.3e}\t{name}\t{seconds:.3e}\t{:.2}", job.name, seconds / ours);
         log_ratios += (seconds / ours).ln();
     }
     if sizes.len() > 1 {

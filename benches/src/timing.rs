@@ -3,10 +3,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-/// The least seconds of at least two runs and half a second, which is the rule in `time_peers.py`.
+/// The least seconds of two runs and half a second, or of one run of half a minute, as in `time_peers.py`.
 pub fn best_time<T>(mut run: impl FnMut() -> Result<T>) -> Result<f64> {
     let (start, mut runs, mut best) = (Instant::now(), 0, Duration::MAX);
-    while runs < 2 || start.elapsed() < Duration::from_millis(500) {
+    while start.elapsed().as_secs_f64() < if runs < 2 { 30.0 } else { 0.5 } {
         let before = Instant::now();
         drop(black_box(run()?));
         best = best.min(before.elapsed());

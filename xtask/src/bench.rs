@@ -9,7 +9,7 @@ use xshell::Shell;
 use crate::{setup, workspace};
 
 /// The jobs that time the `bioexpl` binary.
-const COMMAND_JOBS: [&str; 1] = ["cox-nnet"];
+const COMMAND_JOBS: [&str; 6] = ["simulation", "cox-nnet", "deepsurv", "aesurv", "study", "threads"];
 
 #[derive(clap::Args)]
 #[command(
@@ -17,7 +17,7 @@ const COMMAND_JOBS: [&str; 1] = ["cox-nnet"];
                         an interpreter that has benches/requirements.txt, name it in BIOEXPL_PEER_PYTHON."
 )]
 pub struct Options {
-    /// Jobs of benches/time_peers.py, such as distance, kal, cindex and cox-nnet [default: all]
+    /// Jobs of docs/performance.md, such as distance, kal, ig and cox-nnet [default: all]
     #[arg(value_name = "JOB")]
     jobs: Vec<String>,
     /// Threads for both sides
@@ -43,9 +43,11 @@ pub fn run(options: &Options) -> Result<()> {
     if let Some(data) = options.data.clone().or_else(|| path_variable("BIOEXPL_DATA")) {
         ensure!(data.is_dir(), "{} is not a folder; check --data or BIOEXPL_DATA", data.display());
         bench = bench.arg("--data").arg(data);
-        if options.jobs.is_empty() || options.jobs.iter().any(|job| COMMAND_JOBS.contains(&job.as_str())) {
-            bench = bench.arg("--bioexpl").arg(setup::build_cli()?);
-        }
+    }
+    if options.jobs.is_empty() || options.jobs.iter().any(|job| COMMAND_JOBS.contains(&job.as_str())) {
+        bench = bench.arg("--bioexpl").arg(setup::build_cli()?);
+    } else {
+        setup::run(false)?;
     }
     let python = path_variable("BIOEXPL_PEER_PYTHON").map_or_else(cached_peers, Ok)?;
     let status = process::Command::from(bench.arg("--python").arg(python)).status()?;
