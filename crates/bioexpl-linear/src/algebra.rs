@@ -3,7 +3,10 @@
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::traits::RealField;
 use faer::{Accum, MatMut, MatRef, Par};
-use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, LinalgScalar};
+use ndarray::{Array1, Array2, ArrayBase, ArrayView2, ArrayViewMut2, Ix2, LinalgScalar, ViewRepr};
+
+/// `ArrayView2<f32>`, spelled so that a struct which holds one can still have its lifetime shortened.
+pub type View<'a> = ArrayBase<ViewRepr<&'a f32>, Ix2, f32>;
 
 pub(crate) fn matrix<T>(view: ArrayView2<'_, T>) -> MatRef<'_, T> {
     let ((rows, columns), strides) = (view.dim(), view.strides());

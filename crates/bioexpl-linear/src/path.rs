@@ -3,7 +3,7 @@
 use bioexpl_data::{Outcome, Split};
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, s};
 
-use crate::algebra::{product, product_into};
+use crate::algebra::{View, product, product_into};
 use crate::error::{LinearError, expect_length, expect_within};
 use crate::task::{Task, TaskLoss};
 
@@ -15,7 +15,7 @@ const STEPS_PAST_BEST: usize = 3;
 #[derive(Debug, Clone, Copy)]
 pub struct Problem<'a> {
     /// Samples by features.
-    pub inputs: ArrayView2<'a, f32>,
+    pub inputs: View<'a>,
     /// One entry per sample.
     pub outcome: &'a Outcome,
     /// The loss to minimise, as a mean over events or samples.

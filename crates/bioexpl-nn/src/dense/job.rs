@@ -3,7 +3,7 @@
 use bioexpl_data::{Seed, Split};
 use bioexpl_distance::Geometry;
 use bioexpl_linear::Problem;
-use ndarray::ArrayView2;
+use bioexpl_linear::algebra::View;
 
 use super::stack::Stack;
 use crate::error::require;
@@ -13,7 +13,7 @@ use crate::{Architecture, Engine, History, Layer, Network, NnError, Recipe, Sche
 #[derive(Debug, Clone, Copy)]
 pub struct Guidance<'a> {
     /// The standardised curated columns, for the same rows as the inputs.
-    pub knowledge: ArrayView2<'a, f32>,
+    pub knowledge: View<'a>,
     /// The weight of the sum over a batch's pairs, against the mean task loss.
     pub lambda: f64,
     /// Distances or cosines.
@@ -40,7 +40,7 @@ pub struct DenseJob<'a> {
     /// `(k, penalty)` adds this weight decay to the first layer's weights on all inputs but the first `k`.
     pub penalty_after: Option<(usize, f64)>,
     /// Orthonormal columns in whose span the first layer starts.
-    pub span: Option<ArrayView2<'a, f32>>,
+    pub span: Option<View<'a>>,
     /// The source of starting weights, dropout and batches.
     pub seed: Seed,
     /// Where it runs.
