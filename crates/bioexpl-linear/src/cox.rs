@@ -63,7 +63,7 @@ impl CoxLoss {
         let rescale = |from: f64, to: f64| if from == to { 1.0 } else { (from - to).exp() };
 
         let mut hazards = Vec::with_capacity(self.risk_sets.iter().len());
-        let (mut loss, mut largest, mut at_risk) = (0.0, f64::NEG_INFINITY, 0.0);
+        let (mut loss, mut product, mut largest, mut at_risk) = (0.0, 1.0_f64, f64::NEG_INFINITY, 0.0);
         for time in self.risk_sets.iter().rev() {
             let before = largest;
             largest =
@@ -81,9 +81,15 @@ impl CoxLoss {
             for (event, &row) in time.events.iter().enumerate() {
                 let removed = self.ties.share_removed(event, time.events.len());
                 let remaining = at_risk - removed * tied;
-                loss += remaining.ln() + (largest - risk[row]);
-                hazard.for_survivors += 1.0 / remaining;
-                hazard.for_events += (1.0 - removed) / remaining;
+                loss += largest - risk[row];
+                // One logarithm serves many factors, each of which lies between 1 / n and n.
+                product *= remaining;
+                if !(1e-100..1e100).contains(&product) {
+                    loss += std::mem::replace(&mut product, 1.0).ln();
+                }
+                let inverse = remaining.recip();
+                hazard.for_survivors += inverse;
+                hazard.for_events += (1.0 - removed) * inverse;
             }
             hazards.push(hazard);
         }
@@ -98,6 +104,6 @@ impl CoxLoss {
             cumulative += hazard.for_survivors;
             time.censored.iter().for_each(|&row| gradient[row] *= cumulative);
         }
-        Ok(loss)
+        Ok(loss + product.ln())
     }
 }

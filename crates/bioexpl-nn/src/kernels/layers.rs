@@ -1,7 +1,7 @@
 //! Forward and backward steps of a layer.
 
 use bioexpl_linear::algebra::product_into;
-use pulp::Arch;
+use pulp::{Arch, Simd};
 use tch::{Kind, Tensor};
 
 use crate::buffer::Buffer;
@@ -51,10 +51,7 @@ pub(crate) fn affine(
         return Ok(out.tensor_mut().f_copy_(&result)?);
     };
     for (values, bias) in values.chunks_exact_mut(rows * columns).zip(biases.chunks_exact(columns)) {
-        Arch::new().dispatch(
-            #[inline(always)]
-            || values.chunks_exact_mut(columns).for_each(|row| add_to(row, bias)),
-        );
+        add_to_rows(values, bias);
         activation.apply(values);
     }
     Ok(())
@@ -76,24 +73,39 @@ pub(crate) fn backpropagate_activation(
         return Ok(gradient.tensor_mut().f_copy_(&chained)?);
     };
     activation.chain(values, slopes);
-    sums.fill(0.0);
     for (slopes, sums) in slopes.chunks_exact(rows * columns).zip(sums.chunks_exact_mut(columns)) {
-        Arch::new().dispatch(
-            #[inline(always)]
-            || slopes.chunks_exact(columns).for_each(|row| add_to(sums, row)),
-        );
+        sum_rows(slopes, sums);
     }
     Ok(())
 }
 
+// Rows are too short for the compiler's own vector loops, so these two take a vector of columns at a time.
+
+#[pulp::with_simd(add_to_rows = Arch::new())]
 #[inline(always)]
-fn add_to(sums: &mut [f32], values: &[f32]) {
-    // Fixed groups vectorise even when a row is too short for the compiler's unrolled loop.
-    let ((sum_groups, sum_rest), (groups, rest)) = (sums.as_chunks_mut::<4>(), values.as_chunks::<4>());
-    for (sums, values) in sum_groups.iter_mut().zip(groups) {
-        *sums = std::array::from_fn(|lane| sums[lane] + values[lane]);
+fn add_to_rows_with<'a, S: Simd>(simd: S, values: &'a mut [f32], bias: &'a [f32]) {
+    let (vectors, rest) = S::as_simd_f32s(bias);
+    let rest = simd.partial_load_f32s(rest);
+    for row in values.chunks_exact_mut(bias.len()) {
+        let (row_vectors, row_rest) = S::as_mut_simd_f32s(row);
+        for (value, &bias) in row_vectors.iter_mut().zip(vectors) {
+            *value = simd.add_f32s(*value, bias);
+        }
+        simd.partial_store_f32s(row_rest, simd.add_f32s(simd.partial_load_f32s(row_rest), rest));
     }
-    sum_rest.iter_mut().zip(rest).for_each(|(sum, value)| *sum += value);
+}
+
+#[pulp::with_simd(sum_rows = Arch::new())]
+#[inline(always)]
+fn sum_rows_with<'a, S: Simd>(simd: S, values: &'a [f32], sums: &'a mut [f32]) {
+    let columns = sums.len();
+    for (vector, sums) in sums.chunks_mut(S::F32_LANES).enumerate() {
+        let mut sum = simd.splat_f32s(0.0);
+        for row in values.chunks_exact(columns) {
+            sum = simd.add_f32s(sum, simd.partial_load_f32s(&row[vector * S::F32_LANES..][..sums.len()]));
+        }
+        simd.partial_store_f32s(sums, sum);
+    }
 }
 
 /// Two rounds of multiply and xor-shift; the constants are small enough for libtorch's signed integers.
@@ -126,12 +138,13 @@ pub(crate) fn dropout(values: &mut Buffer, rate: f32, keys: &[u32]) -> Result<()
         Arch::new().dispatch(
             #[inline(always)]
             || {
-                for (position, value) in values.iter_mut().enumerate() {
-                    let start = key.wrapping_add(position as u32);
+                let mut start = key;
+                for value in values {
                     let hash = MIXING
                         .iter()
                         .fold(start, |hash, &(shift, factor)| (hash ^ (hash >> shift)).wrapping_mul(factor));
                     *value *= if hash >= threshold { scale } else { 0.0 };
+                    start = start.wrapping_add(1);
                 }
             },
         );
