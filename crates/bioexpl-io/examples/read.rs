@@ -28,7 +28,7 @@ fn main() -> ExitCode {
     loaded.notes.iter().for_each(|note| eprintln!("{note}"));
     println!("{} samples, {} features", loaded.cohort.samples().len(), loaded.cohort.features().count());
     if options.values {
-        println!("{:?}\n{:?}", loaded.cohort, loaded.lists);
+        println!("{:#?}\n{:#?}", loaded.cohort, loaded.lists.iter().map(|l| &l.genes).collect::<Vec<_>>());
     }
     ExitCode::SUCCESS
 }

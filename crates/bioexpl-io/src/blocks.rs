@@ -3,15 +3,16 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
-use bioexpl_data::{Block, Feature};
+use bioexpl_data::{Block, Feature, GeneList};
 
 use crate::error::{At, Cause, Result};
 use crate::features::{self, Clue, Identity, Known, Measurements, Recipe, Selection};
 use crate::formats::{self, Features};
+use crate::genes::{GeneTable, match_lists};
 use crate::limits::{FEATURES, SAMPLES};
 use crate::notes::{Log, Note, excerpt};
 use crate::outcome::Reserved;
-use crate::request::{FeatureRequest, Missing};
+use crate::request::{CohortRequest, FeatureRequest, Missing};
 use crate::samples::Barcode;
 use crate::source::Source;
 
@@ -39,7 +40,7 @@ pub fn read_features(request: &FeatureRequest, known_features: &[Feature]) -> Re
     let mut selection = Selection::new(request, &mut log)?;
     let mut drafts = Vec::new();
     for (name, source) in sources(request)? {
-        let data = match formats::features(&source, Some(&name), &mut log)? {
+        let data = match formats::features(&source, &name, &mut log)? {
             Features::Table(matrix) => {
                 features::orient(matrix, known.as_ref().map_or(Clue::None, Clue::Features), &mut log)?
             }
@@ -59,6 +60,18 @@ pub fn read_features(request: &FeatureRequest, known_features: &[Feature]) -> Re
     align_patients(&mut drafts);
     let (samples, blocks) = finish(drafts, request.missing, &mut log)?;
     Ok(LoadedFeatures { samples, blocks, notes: log.notes, files: log.files })
+}
+
+/// Reads the request's gene lists, spelled as the loaded features spell them, and adds to their notes.
+pub fn read_gene_lists(request: &CohortRequest, loaded: &mut LoadedFeatures) -> Result<Vec<GeneList>> {
+    let mut log = Log::default();
+    let table = request.features.gene_table.as_deref().filter(|_| !request.genes.is_empty());
+    let table = table.map(GeneTable::read).transpose()?;
+    let features: Vec<&Feature> = loaded.blocks.iter().flat_map(Block::features).collect();
+    let lists = match_lists(&request.genes, &features, table.as_ref(), &mut log)?;
+    loaded.notes.extend(log.notes);
+    loaded.files.extend(log.files);
+    Ok(lists)
 }
 
 /// Tables name one TCGA tissue with barcodes of different lengths. Those that can be are cut to the tissue.

@@ -8,7 +8,7 @@ use bioexpl_data::{Cohort, GeneList, Outcome};
 use crate::blocks::{self, Context, Draft};
 use crate::clinical::{self, best_pair, id_columns};
 use crate::error::{At, Cause, Result};
-use crate::features::{self, Clue, Identity, Measurements, Selection};
+use crate::features::{self, Clue, Identity, Measurements, Renaming, Selection};
 use crate::formats::{self, Features};
 use crate::genes::match_lists;
 use crate::notes::{Log, Note};
@@ -35,7 +35,10 @@ pub struct Loaded {
 pub fn read_cohort(request: &CohortRequest) -> Result<Loaded> {
     let log = &mut Log::default();
     let sources = blocks::sources(&request.features)?;
-    let outcome_source = request.outcome.outcome.as_deref().map_or_else(|| sources[0].1.clone(), Source::new);
+    let outcome_source = match &request.outcome.outcome {
+        Some(path) => Source::new(path),
+        None => formats::outcome_beside(&sources[0].1)?,
+    };
     let mut table = clinical::read_table(&outcome_source, &request.outcome, log)?;
     let plan = Plan::new(&table, &request.outcome, log)?;
     let reserved = plan.reserved(&table, &request.outcome);
@@ -45,7 +48,7 @@ pub fn read_cohort(request: &CohortRequest) -> Result<Loaded> {
     let mut ids = id_columns(&table, &plan.outcome_columns());
     let mut drafts = Vec::new();
     for (name, source) in sources {
-        let features = formats::features(&source, Some(&name), log)?;
+        let features = formats::features(&source, &name, log)?;
         let (data, id) = align(features, source.same_as(&outcome_source), &mut table, &ids, log)?;
         ids = vec![id];
         let context = Context { identity: &identity, known: None, reserved: &reserved };
@@ -93,7 +96,7 @@ pub fn read_cohort(request: &CohortRequest) -> Result<Loaded> {
     let cohort = assemble().at(&table.file)?;
     let lists =
         match_lists(&request.genes, &cohort.features().collect::<Vec<_>>(), identity.table.as_ref(), log)?;
-    let Log { notes, files } = std::mem::take(log);
+    let Log { notes, files, .. } = std::mem::take(log);
     Ok(Loaded { cohort, lists, notes, files })
 }
 
@@ -106,8 +109,16 @@ fn align(
     log: &mut Log,
 ) -> Result<(Measurements, usize)> {
     match features {
-        Features::Oriented(data) => {
-            let (_, id) = best_pair(&[&data.sample_names()], &data.file, table, ids)?;
+        Features::Oriented(mut data) => {
+            let renaming = data.renaming.take();
+            let other = renaming.iter().flat_map(|renaming| &renaming.samples).map(|(name, _)| name.clone());
+            let (list, id) =
+                best_pair(&[&data.sample_names(), &other.collect::<Vec<_>>()], &data.file, table, ids)?;
+            if let Some(Renaming { samples, note }) = renaming.filter(|_| list == 1) {
+                log.decided(&data.file, note);
+                log.counted(&data.file, data.samples.len() - samples.len(), "other samples dropped");
+                data.samples = samples;
+            }
             Ok((data, id))
         }
         Features::Table(matrix) if shares_file && ids.is_empty() => {

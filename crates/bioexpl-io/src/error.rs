@@ -74,6 +74,8 @@ pub enum Cause {
          --target, or give another file with --outcome"
     )]
     NoOutcome { columns: String },
+    #[error("it holds no {0}; give the table of outcomes with --outcome")]
+    NoOutcomeFile(&'static str),
     #[error("there is no endpoint {name:?}; choose from {endpoints}, or use --time and --event")]
     NoEndpoint { name: String, endpoints: String },
     #[error(
@@ -144,6 +146,7 @@ impl From<std::io::Error> for Cause {
     fn from(error: std::io::Error) -> Self {
         match error.kind() {
             std::io::ErrorKind::NotFound => Self::NotFound,
+            std::io::ErrorKind::OutOfMemory => Self::Memory,
             _ => Self::Unreadable(error),
         }
     }

@@ -24,12 +24,16 @@
 mod blocks;
 mod clinical;
 mod cohort;
+mod ctd;
 mod error;
 mod features;
+#[cfg(feature = "fetch")]
+mod fetch;
 mod formats;
 mod genes;
 mod limits;
 mod names;
+mod network;
 mod notes;
 mod outcome;
 mod request;
@@ -38,10 +42,14 @@ mod scored;
 mod source;
 mod text;
 
-pub use blocks::{LoadedFeatures, read_features};
+pub use blocks::{LoadedFeatures, read_features, read_gene_lists};
 pub use cohort::{Loaded, read_cohort};
+pub use ctd::{Ctd, Disease};
 pub use error::{Cause, IoError};
+#[cfg(feature = "fetch")]
+pub use fetch::{Fetcher, Progress, Resource};
 pub use genes::{GeneTable, read_gene_sets};
+pub use network::{Edge, Network, read_network};
 pub use notes::Note;
 pub use request::{CohortRequest, FeatureRequest, Missing, NamedPath, OutcomeRequest};
 pub use scored::{Scored, read_scored};

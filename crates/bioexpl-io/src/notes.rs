@@ -1,5 +1,6 @@
 //! The record of what was dropped, merged or decided.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -26,6 +27,7 @@ impl fmt::Display for Note {
 pub(crate) struct Log {
     pub notes: Vec<Note>,
     pub files: Vec<PathBuf>,
+    seen: HashSet<PathBuf>,
 }
 
 impl Log {
@@ -47,7 +49,7 @@ impl Log {
     }
 
     pub fn read(&mut self, path: &Path) {
-        if !self.files.iter().any(|file| file == path) {
+        if self.seen.insert(path.to_owned()) {
             self.files.push(path.to_owned());
         }
     }

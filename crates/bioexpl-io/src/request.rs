@@ -68,7 +68,7 @@ pub enum Missing {
 pub struct FeatureRequest {
     /// Measurements: a table with genes in rows or columns (TSV, CSV, xlsx, GCT, h5ad, GEO series matrix, MAF),
     /// a cBioPortal study or a GDC folder. Give one for each kind of data
-    #[cfg_attr(feature = "clap", arg(long, required = true, num_args = 1.., value_name = "[NAME=]PATH"))]
+    #[cfg_attr(feature = "clap", arg(long, required = true, num_args = 1.., value_name = "[NAME=]PATH", value_parser = NamedPath::from_str))]
     pub features: Vec<NamedPath>,
 
     /// Use only these features: names, genes, patterns with *, or files that list them
@@ -171,6 +171,6 @@ pub struct CohortRequest {
     pub outcome: OutcomeRequest,
 
     /// Genes known to matter: a list of names, or a GMT file with one list for each set
-    #[cfg_attr(feature = "clap", arg(long, num_args = 1.., value_name = "[NAME=]FILE"))]
+    #[cfg_attr(feature = "clap", arg(long, num_args = 1.., value_name = "[NAME=]FILE", value_parser = NamedPath::from_str))]
     pub genes: Vec<NamedPath>,
 }

@@ -14,7 +14,7 @@ pub(crate) type Bytes = Box<dyn BufRead>;
 const BUFFER: usize = 1 << 18;
 
 /// A file, or a named part of one: a member of an archive, a sheet or a layer.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Source {
     pub path: PathBuf,
     pub part: Option<String>,
@@ -37,11 +37,34 @@ impl Source {
                 && self.path.canonicalize().is_ok_and(|path| other.path.canonicalize().ok() == Some(path))
     }
 
+    pub fn file_name(&self) -> String {
+        let path = self.part.as_ref().map_or(self.path.as_path(), Path::new);
+        path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into()
+    }
+
+    /// The file's name in lower case.
+    pub fn name(&self) -> String {
+        self.file_name().to_lowercase()
+    }
+
+    /// The folder that holds the file.
+    pub fn folder(&self) -> &Path {
+        self.path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    }
+
+    /// A file at a relative path from this one's folder, in the same archive if it is in one.
+    pub fn beside(&self, path: &str) -> Self {
+        match &self.part {
+            Some(_) => Self { path: self.path.clone(), part: Some(path.into()) },
+            None => Self { path: self.folder().join(path), part: None },
+        }
+    }
+
     /// The file's name without its extensions.
     pub fn stem(&self) -> String {
-        let path = self.part.as_ref().map_or(self.path.as_path(), Path::new);
-        let zipped = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
-        let plain = if zipped { path.with_extension("") } else { path.to_owned() };
+        let (path, name) = (PathBuf::from(self.file_name()), self.name());
+        let plain =
+            if name.ends_with(".gz") || name.ends_with(".zip") { path.with_extension("") } else { path };
         plain.file_stem().unwrap_or(plain.as_os_str()).to_string_lossy().into()
     }
 

@@ -10,10 +10,15 @@ use crate::genes::{FeatureMap, GeneTable, gene_key, genes_in, is_date, is_gene_i
 use crate::notes::Log;
 use crate::request::FeatureRequest;
 use crate::samples::is_named;
+use crate::text::cell::is_one_of;
 use crate::text::{are_numbers, cell};
 
 /// A text column with more categories than this is free text or an identifier.
 const MOST_LEVELS: usize = 50;
+
+/// The rows that STAR and HTSeq add to their counts.
+const TALLIES: &str = "N_unmapped N_multimapping N_noFeature N_ambiguous __no_feature __ambiguous \
+     __too_low_aQual __not_aligned __alignment_not_unique";
 
 /// What a file says that a feature is.
 #[derive(Debug, Clone, Default)]
@@ -70,6 +75,9 @@ impl Identity {
         let before = columns.len();
         columns.retain(|column| is_named(&column.label.name));
         log.counted(file, before - columns.len(), "totals and features without a name dropped");
+        let tallies = columns.extract_if(.., |column| is_one_of(&column.label.name, TALLIES));
+        let tallies: Vec<String> = tallies.map(|column| column.label.name).collect();
+        log.named(file, &tallies, "counts of reads that belong to no gene dropped");
 
         let mut mapped = 0;
         for Column { label, .. } in columns.iter_mut() {

@@ -12,7 +12,7 @@ use ndarray::Array2;
 pub(crate) use block::{drop_missing, gather};
 pub(crate) use identity::{Identity, Label, recipes};
 pub(crate) use known::Known;
-pub(crate) use orient::{Clue, orient, sample_axes};
+pub(crate) use orient::{Clue, by_rows, orient, sample_axes};
 pub(crate) use select::Selection;
 
 use crate::error::IoError;
@@ -27,6 +27,13 @@ pub(crate) struct Measurements {
     pub values: Array2<f32>,
     /// Whether a feature that the file does not mention is 0, as an unmutated gene is.
     pub absent_is_zero: bool,
+    pub renaming: Option<Renaming>,
+}
+
+/// Other names for the samples, which an outcome table may use instead.
+pub(crate) struct Renaming {
+    pub samples: Vec<(String, usize)>,
+    pub note: &'static str,
 }
 
 /// One feature as the file has it.
@@ -67,7 +74,14 @@ impl Measurements {
             .zip(0..)
             .map(|(label, slot)| Column { label, content: Content::Numbers(slot) });
         let samples = samples.into_iter().zip(0..).collect();
-        Self { file: file.to_string(), samples, columns: columns.collect(), values, absent_is_zero: false }
+        Self {
+            file: file.to_string(),
+            samples,
+            columns: columns.collect(),
+            values,
+            absent_is_zero: false,
+            renaming: None,
+        }
     }
 
     pub fn sample_names(&self) -> Vec<String> {

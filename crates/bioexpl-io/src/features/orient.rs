@@ -100,7 +100,7 @@ pub(crate) fn orient(matrix: Matrix, clue: Clue<'_>, log: &mut Log) -> Result<Me
     }
     if features_in_rows {
         log.decided(&matrix.file, format!("features are in rows and samples in columns{reason}"));
-        return by_rows(matrix, log);
+        return by_rows(matrix, 0, log);
     }
     let named = match column.map(|column| matrix.header[column].as_str()) {
         Some("") => "named in the first column".into(),
@@ -148,10 +148,18 @@ fn by_columns(matrix: Matrix, id: Option<usize>, log: &mut Log) -> Measurements 
         columns.push(Column { label: Label::new(name.clone()), content });
     }
     log.named(&matrix.file, &identifiers, "columns of identifiers are not features");
-    Measurements { file: matrix.file, samples, columns, values: matrix.values, absent_is_zero: false }
+    Measurements {
+        file: matrix.file,
+        samples,
+        columns,
+        values: matrix.values,
+        absent_is_zero: false,
+        renaming: None,
+    }
 }
 
-fn by_rows(matrix: Matrix, log: &mut Log) -> Result<Measurements> {
+/// Reads a table with features in rows. None of its `leading` columns is a sample.
+pub(crate) fn by_rows(matrix: Matrix, leading: usize, log: &mut Log) -> Result<Measurements> {
     let find =
         |keys: &str| names::find(&matrix.header, keys).filter(|column| matrix.labels.contains_key(column));
     let symbol = find(SYMBOL);
@@ -185,6 +193,10 @@ fn by_rows(matrix: Matrix, log: &mut Log) -> Result<Measurements> {
     };
     let labels: Vec<Label> = (0..matrix.lines.len())
         .map(|row| match (cell(&ids, row), cell(&symbols, row)) {
+            // The number of a probe is no Entrez id.
+            (id, _) if symbols.is_none() && is_probe && number::is_number(&id) => {
+                Label { genes: Some(Vec::new()), ..Label::new(id) }
+            }
             (id, symbol) if symbols.is_none() => Label::new(id + &symbol),
             (id, symbol) if is_missing(&id) => Label::new(symbol),
             (id, symbol) if !is_probe && is_gene_id(&id) => Label::gene(symbol, id),
@@ -200,7 +212,8 @@ fn by_rows(matrix: Matrix, log: &mut Log) -> Result<Measurements> {
         if name.is_empty() && (column == 0 || no_numbers()) {
             continue;
         }
-        if !is_named(name)
+        if column < leading
+            || !is_named(name)
             || names_rows(name)
             || is_one_of(&key(name), ANNOTATION)
             || matrix.is_text(column) && no_numbers()

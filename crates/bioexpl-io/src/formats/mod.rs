@@ -1,6 +1,21 @@
 //! Recognises a file's format and hands it to its reader.
 
-use crate::error::Result;
+mod bundle;
+mod cbioportal;
+mod gct;
+mod gdc;
+mod geo;
+mod h5ad;
+mod mutations;
+mod open;
+mod xlsx;
+
+pub(crate) use bundle::{expansion_limit, siblings};
+pub(crate) use cbioportal::outcome_beside;
+pub(crate) use open::foreign_format;
+use open::{Opened, open};
+
+use crate::error::{Cause, Result};
 use crate::features::Measurements;
 use crate::notes::Log;
 use crate::source::Source;
@@ -10,26 +25,74 @@ use crate::text::{Lines, Matrix, Rows, Table};
 pub(crate) enum Features {
     /// A table whose orientation is still open.
     Table(Matrix),
-    #[allow(dead_code)]
     Oriented(Measurements),
 }
 
+/// The text of a file, a sheet or a member of an archive.
 pub(crate) fn lines(source: &Source, log: &mut Log) -> Result<Lines> {
-    log.read(&source.path);
-    Ok(Lines::new(source, source.bytes()?))
+    match open(source, log)? {
+        Opened::Text(lines) => Ok(lines),
+        Opened::Hdf5 => Err(Cause::Unsupported("an HDF5 file").at(source)),
+        Opened::Bundle(members) => Err(bundle::choose_one(source, &members)),
+    }
 }
 
 pub(crate) fn rows(source: &Source, log: &mut Log) -> Result<Rows> {
-    Rows::new(lines(source, log)?, log)
+    let mut lines = lines(source, log)?;
+    if geo::is_soft(&mut lines)? { geo::table(lines) } else { Rows::new(lines, log) }
 }
 
-pub(crate) fn features(source: &Source, _block: Option<&str>, log: &mut Log) -> Result<Features> {
-    Ok(Features::Table(Matrix::read(rows(source, log)?)?))
+/// `block` is the name that the user gave the table. It chooses among the data of a study or a GDC folder.
+pub(crate) fn features(source: &Source, block: &str, log: &mut Log) -> Result<Features> {
+    let mut lines = match open(source, log)? {
+        Opened::Text(lines) => lines,
+        Opened::Hdf5 => return h5ad::features(source, log).map(Features::Oriented),
+        Opened::Bundle(members) if cbioportal::is_study(&members) => {
+            return features(cbioportal::profile(source, &members, block, log)?, block, log);
+        }
+        Opened::Bundle(members) => return gdc::folder(source, &members, block, log).map(Features::Oriented),
+    };
+    if geo::is_soft(&mut lines)? {
+        return geo::features(lines, log).map(Features::Oriented);
+    }
+    if gct::is_gct(&mut lines)? {
+        return gct::features(lines, log).map(Features::Oriented);
+    }
+    let rows = Rows::new(lines, log)?;
+    Ok(if let Some(columns) = mutations::Columns::find(&rows.header) {
+        Features::Oriented(mutations::features(source, rows, columns, log)?)
+    } else if gdc::is_sample_file(&rows.header) {
+        Features::Oriented(gdc::single(source, rows, block, log)?)
+    } else {
+        Features::Table(Matrix::read(rows)?)
+    })
 }
 
-/// A table with a row for each sample. Of a very wide one, only the columns that `wanted` accepts are kept.
+/// A table with a row for each sample. It has at least the columns that `wanted` accepts.
 pub(crate) fn clinical(source: &Source, wanted: &dyn Fn(&str) -> bool, log: &mut Log) -> Result<Table> {
-    let rows = rows(source, log)?;
+    let mut lines = match open(source, log)? {
+        Opened::Text(lines) => lines,
+        Opened::Hdf5 => return h5ad::clinical(source),
+        Opened::Bundle(members) if cbioportal::is_study(&members) => {
+            return cbioportal::clinical(source, &members, log);
+        }
+        Opened::Bundle(members) => return clinical(gdc::clinical_file(source, &members)?, wanted, log),
+    };
+    if geo::is_soft(&mut lines)? {
+        return geo::clinical(lines);
+    }
+    if gct::is_gct(&mut lines)? {
+        return gct::clinical(lines);
+    }
+    let mut rows = Rows::new(lines, log)?;
+    if mutations::Columns::find(&rows.header).is_some() {
+        return Err(Cause::NoOutcome { columns: "of a list of mutations".into() }.at(source));
+    }
+    gdc::shorten_clinical_names(&mut rows.header);
+    // The table may also hold the features, which are too many to keep as text.
     let narrow = rows.header.len() <= 300;
-    Table::read(rows, |column, name| narrow || column < 10 || wanted(name))
+    let has_words = if narrow { rows.columns_with_words() } else { Vec::new() };
+    let is_patients = cbioportal::is_patient_file(source);
+    let table = Table::read(rows, |column, name| column < 10 || narrow && has_words[column] || wanted(name))?;
+    if is_patients { cbioportal::with_samples(table, &siblings(source)?, log) } else { Ok(table) }
 }

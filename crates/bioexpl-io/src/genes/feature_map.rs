@@ -21,6 +21,7 @@ pub(crate) struct FeatureMap {
 impl FeatureMap {
     pub fn read(path: &Path, log: &mut Log) -> Result<Self> {
         let mut rows = formats::rows(&Source::new(path), log)?;
+        rows.allow_short_rows();
         let find = |keys: &str| names::find(&rows.header, keys);
         let feature = find(PROBE).or_else(|| find("id")).unwrap_or(0);
         let gene = match find(SYMBOL).or_else(|| find(GENE_ID)).filter(|&gene| gene != feature) {

@@ -27,7 +27,7 @@ pub(crate) fn read_names(path: &Path, log: &mut Log) -> Result<Vec<String>> {
 
 fn sets(source: &Source, log: &mut Log) -> Result<Vec<GeneList>> {
     let mut lines = formats::lines(source, log)?;
-    let is_gmt = source.to_string().to_lowercase().trim_end_matches(".gz").ends_with(".gmt")
+    let is_gmt = lines.file.to_lowercase().trim_end_matches(".gz").ends_with(".gmt")
         || lines
             .peek(0)?
             .and_then(|line| line.split(|&byte| byte == b'\t').nth(1))

@@ -36,7 +36,8 @@ impl GeneTable {
     }
 
     pub(crate) fn read_logged(path: &Path, log: &mut Log) -> Result<Self> {
-        let rows = formats::rows(&Source::new(path), log)?;
+        let mut rows = formats::rows(&Source::new(path), log)?;
+        rows.allow_short_rows();
         let wanted = |name: &str| [SYMBOL].iter().chain(&OTHER_NAMES).any(|keys| is_one_of(&key(name), keys));
         let table = Table::read(rows, |_, name| wanted(name))?;
         let Some(symbol) = table.find(SYMBOL).filter(|_| table.header.len() > 1) else {

@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use crate::error::{At, Result};
+use crate::error::{At, Cause, Result};
 use crate::limits::LINE_BYTES;
 use crate::source::Bytes;
 
@@ -15,6 +15,8 @@ pub(crate) struct Lines {
     reader: Bytes,
     ahead: VecDeque<Vec<u8>>,
     after_return: bool,
+    /// What the line that ends the table says after its `!`, and whether it has come.
+    end: Option<(&'static str, bool)>,
     /// The number of the line last handed out, from 1.
     pub number: usize,
 }
@@ -23,7 +25,14 @@ impl Lines {
     pub fn new(file: impl ToString, bytes: Bytes) -> Self {
         let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
         let reader = Box::new(BufReader::with_capacity(1 << 18, text));
-        Self { file: file.to_string(), reader, ahead: VecDeque::new(), after_return: false, number: 0 }
+        Self {
+            file: file.to_string(),
+            reader,
+            ahead: VecDeque::new(),
+            after_return: false,
+            end: None,
+            number: 0,
+        }
     }
 
     /// Replaces `line` with the next one. Returns false at the end.
@@ -49,7 +58,23 @@ impl Lines {
         Ok(self.ahead.get(skipped).map(Vec::as_slice))
     }
 
+    /// Ends the text at a line such as GEO's `!platform_table_end`, which must come.
+    pub fn end_at(&mut self, ending: &'static str) {
+        self.end = Some((ending, false));
+    }
+
     fn read(&mut self, line: &mut Vec<u8>) -> Result<bool> {
+        let Some((ending, ended)) = self.end else { return self.read_line(line) };
+        if !ended && !self.read_line(line)? {
+            let message = "the file is cut short before the end of its table; download it again";
+            return Err(Cause::Format(message.into()).at(&self.file));
+        }
+        let ended = ended || line.starts_with(b"!") && line.trim_ascii_end().ends_with(ending.as_bytes());
+        self.end = Some((ending, ended));
+        Ok(!ended)
+    }
+
+    fn read_line(&mut self, line: &mut Vec<u8>) -> Result<bool> {
         line.clear();
         loop {
             let buffer = self.reader.fill_buf().at(&self.file)?;

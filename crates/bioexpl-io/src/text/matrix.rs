@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use ndarray::Array2;
 
-use super::number::{Evidence, Style, is_number};
+use super::decimal::leading_number;
+use super::number::{Style, is_number};
 use super::{Record, Rows, cell};
 use crate::error::{At, Cause, Result};
-use crate::limits::{TEXT_BYTES, check_shape};
+use crate::limits::{TEXT_BYTES, check_shape, reserve};
 use crate::names::names_rows;
 
 /// The cells of a table as numbers, with the few that are text kept aside.
@@ -40,13 +41,13 @@ impl Matrix {
             .filter(|&column| column == 0 || names_rows(&header[column]))
             .map(|column| (column, Vec::new()))
             .collect();
-        let style = style_of(&rows).at(&file)?;
+        let style = rows.style_of(|column, _| !labels.contains_key(&column)).at(&file)?;
         let (mut values, mut lines, mut words) = (Vec::new(), Vec::new(), BTreeMap::<usize, Vec<_>>::new());
         let (mut record, mut text_bytes) = (Record::default(), 0);
         while rows.next(&mut record)? {
             let row = lines.len();
             check_shape(row + 1, width).and(TEXT_BYTES.check(text_bytes)).at(&file)?;
-            values.try_reserve(width).map_err(|_| Cause::Memory.at(&file))?;
+            reserve(&mut values, width).at(&file)?;
             values.resize((row + 1) * width, f32::NAN);
             parse_row(&record, style, &mut values[row * width..], |column, text| {
                 text_bytes += text.len() + size_of::<(usize, String)>();
@@ -91,33 +92,30 @@ impl Matrix {
     }
 }
 
-fn style_of(rows: &Rows) -> Result<Style, Cause> {
-    let mut evidence = Evidence::default();
-    let mut head: Vec<_> = rows.head.iter().map(Record::raw_cells).collect();
-    for name in &rows.header {
-        let cells: Vec<_> = head.iter_mut().filter_map(Iterator::next).collect();
-        if !names_rows(name) {
-            evidence.add_column(cells.into_iter().map(cell::clean), rows.separator() == b';');
-        }
-    }
-    evidence.style()
-}
-
 /// Fills `values` with a row's numbers, and hands each cell of text to `on_word`.
 fn parse_row(record: &Record, style: Style, values: &mut [f32], mut on_word: impl FnMut(usize, &str)) {
-    for (column, (raw, value)) in record.raw_cells().zip(values).enumerate() {
-        let quick = if style.decimal == '.' { fast_float2::parse::<f64, _>(raw).ok() } else { None };
-        match quick.map(|number| number as f32) {
-            Some(number) if number.is_finite() => *value = number,
-            _ if raw.is_empty() || raw == b"NA" => {}
-            _ => {
-                let text = cell::clean(raw);
-                match style.parse(&text).map(|number| number as f32) {
-                    Some(number) if number.is_finite() => *value = number,
-                    _ if cell::is_missing(&text) => {}
-                    _ => on_word(column, &text),
-                }
-            }
-        }
+    let (mut rest, separator) = (&record.bytes[..], record.separator);
+    for (column, value) in values.iter_mut().enumerate() {
+        let length;
+        (*value, length) = leading_number(rest, separator, style.decimal as u8).unwrap_or_else(|| {
+            let raw = &rest[..memchr::memchr(separator, rest).unwrap_or(rest.len())];
+            (other_cell(raw, style, |word| on_word(column, word)), raw.len())
+        });
+        rest = rest.get(length + 1..).unwrap_or_default();
     }
+}
+
+/// The value of a cell that is no plain number: NaN if it is missing or text.
+#[inline(never)]
+fn other_cell(raw: &[u8], style: Style, on_word: impl FnOnce(&str)) -> f32 {
+    if raw.is_empty() || raw == b"NA" {
+        return f32::NAN;
+    }
+    let text = cell::clean(raw);
+    match style.parse(&text).map(|number| number as f32) {
+        Some(number) if number.is_finite() => return number,
+        _ if cell::is_missing(&text) => {}
+        _ => on_word(&text),
+    }
+    f32::NAN
 }

@@ -1,6 +1,7 @@
 //! From bytes to lines, rows, cells and numbers.
 
 pub(crate) mod cell;
+mod decimal;
 mod layout;
 mod lines;
 mod matrix;

@@ -66,7 +66,7 @@ impl Evidence {
             let cell = cell.as_ref();
             if !cell.contains([',', '.']) {
                 whole_numbers |= semicolons && cell.parse::<u16>().is_ok();
-            } else if self.points < 1000 {
+            } else if !self.is_ample() {
                 match (Style::POINT.parse(cell), Style::COMMA.parse(cell)) {
                     (Some(_), None) => self.points += 1,
                     (None, Some(_)) => self.commas += 1,
@@ -81,6 +81,11 @@ impl Evidence {
         if whole_numbers && unsure_point.is_some() {
             self.unsure_point = unsure_point;
         }
+    }
+
+    /// Whether more cells could not change the verdict.
+    pub fn is_ample(&self) -> bool {
+        self.points + self.commas >= 1000
     }
 
     /// Whether some cell has a mark that can be read in one way only.

@@ -2,8 +2,9 @@
 
 use std::collections::VecDeque;
 
+use super::number::{Evidence, Style, is_number};
 use super::record::is_comment;
-use super::{Lines, Record, Splitter, layout};
+use super::{Lines, Record, Splitter, cell, layout};
 use crate::error::{At, Cause, Result};
 use crate::limits::{CELL_BYTES, SKIPPED_LINES, TEXT_BYTES, check_shape};
 use crate::notes::Log;
@@ -18,14 +19,31 @@ pub(crate) struct Rows {
     header_line: usize,
     lines: Lines,
     splitter: Splitter,
+    allows_short: bool,
     skipped: usize,
     cells: usize,
     bytes: usize,
 }
 
 impl Rows {
+    /// Finds the separator and the header.
     pub fn new(mut lines: Lines, log: &mut Log) -> Result<Self> {
-        let mut splitter = Splitter::new(layout::separator(&mut lines)?);
+        let separator = layout::separator(&mut lines)?;
+        Self::with(lines, separator, layout::header, log)
+    }
+
+    /// For formats in which a tab-separated header comes next.
+    pub fn tabbed(lines: Lines) -> Result<Self> {
+        Self::with(lines, b'\t', |head| head.iter().position(|row| !row.is_blank()), &mut Log::default())
+    }
+
+    fn with(
+        mut lines: Lines,
+        separator: u8,
+        find_header: fn(&[Record]) -> Option<usize>,
+        log: &mut Log,
+    ) -> Result<Self> {
+        let mut splitter = Splitter::new(separator);
         let (mut head, mut record, mut rows, mut bytes) = (Vec::new(), Record::default(), 0, 0);
         while !layout::seen_enough(rows, head.len(), bytes) && splitter.next(&mut lines, &mut record)? {
             check_shape(0, record.width()).map_err(|cause| cause.at_line(&lines.file, record.line))?;
@@ -33,7 +51,7 @@ impl Rows {
             bytes += record.bytes.len();
             head.push(std::mem::take(&mut record));
         }
-        let Some(index) = layout::header(&head) else {
+        let Some(index) = find_header(&head) else {
             let cause = match lines.peek(0)? {
                 Some(_) => {
                     Cause::Format("the file starts with 10000 empty or comment lines; remove them".into())
@@ -66,6 +84,7 @@ impl Rows {
             header_line,
             lines,
             splitter,
+            allows_short: false,
             skipped: 0,
             cells: 0,
             bytes: 0,
@@ -78,6 +97,38 @@ impl Rows {
 
     pub fn separator(&self) -> u8 {
         self.splitter.separator
+    }
+
+    /// For tables of annotations, whose writers often leave off a row's empty last cells.
+    pub fn allow_short_rows(&mut self) {
+        self.allows_short = true;
+    }
+
+    /// Whether each column has text other than numbers in the first rows.
+    pub fn columns_with_words(&self) -> Vec<bool> {
+        let mut found = vec![false; self.header.len()];
+        for record in &self.head {
+            for (found, text) in found.iter_mut().zip(record.cells()) {
+                *found = *found || !is_number(&text) && !cell::is_missing(&text);
+            }
+        }
+        found
+    }
+
+    /// How the first rows write the numbers of the columns that `counts` accepts.
+    pub fn style_of(&self, counts: impl Fn(usize, &str) -> bool) -> Result<Style, Cause> {
+        let mut evidence = Evidence::default();
+        let mut head: Vec<_> = self.head.iter().map(Record::raw_cells).collect();
+        for (column, name) in self.header.iter().enumerate() {
+            let cells: Vec<_> = head.iter_mut().filter_map(Iterator::next).collect();
+            if counts(column, name) {
+                evidence.add_column(cells.into_iter().map(cell::clean), self.separator() == b';');
+            }
+            if evidence.is_ample() {
+                break;
+            }
+        }
+        evidence.style()
     }
 
     /// For a file that has no header: the row that was taken for one becomes the first row of data.
@@ -117,7 +168,7 @@ impl Rows {
     /// Allows for empty cells at the end of the header or of the row.
     fn fit(&self, record: &mut Record, found: usize) -> Result<()> {
         let expected = self.header.len();
-        if self.header.iter().skip(found).any(|name| !name.is_empty())
+        if !self.allows_short && self.header.iter().skip(found).any(|name| !name.is_empty())
             || record.cells().skip(expected).any(|cell| !cell.is_empty())
         {
             return Err(Cause::Ragged { found, expected }.at_line(self.file(), record.line));

@@ -15,6 +15,8 @@ pub(crate) struct Table {
     /// Each row's line in the file.
     pub lines: Vec<usize>,
     pub semicolons: bool,
+    /// The first names of the file's columns, including those that were not read.
+    pub listing: Option<String>,
 }
 
 impl Table {
@@ -38,7 +40,24 @@ impl Table {
         if lines.is_empty() {
             return Err(Cause::NoRows.at(rows.file()));
         }
-        Ok(Self { file: rows.file().into(), header, columns, lines, semicolons: rows.separator() == b';' })
+        let listing = (header.len() < kept.len()).then(|| listing(&rows.header));
+        Ok(Self {
+            file: rows.file().into(),
+            header,
+            columns,
+            lines,
+            semicolons: rows.separator() == b';',
+            listing,
+        })
+    }
+
+    /// For formats that have no line for each sample. The samples' positions stand in for line numbers.
+    pub fn from_columns(file: String, columns: Vec<(String, Vec<String>)>) -> Result<Self> {
+        let (header, columns): (Vec<String>, Vec<Vec<String>>) = columns.into_iter().unzip();
+        match columns.first().map_or(0, Vec::len) {
+            0 => Err(Cause::NoRows.at(file)),
+            rows => Ok(Self { file, header, columns, lines: (1..=rows).collect(), ..Self::default() }),
+        }
     }
 
     pub fn push_column(&mut self, name: String, cells: Vec<String>) {
@@ -76,7 +95,7 @@ impl Table {
     }
 
     pub fn column_names(&self) -> String {
-        first_of(self.header.iter().filter(|name| !name.is_empty()), 40)
+        self.listing.clone().unwrap_or_else(|| listing(&self.header))
     }
 
     pub fn error(&self, cause: Cause, row: usize, column: usize) -> IoError {
@@ -106,6 +125,10 @@ impl Table {
         };
         rows.iter().map(parse).collect()
     }
+}
+
+fn listing(header: &[String]) -> String {
+    first_of(header.iter().filter(|name| !name.is_empty()), 40)
 }
 
 /// Whether cells are meant as numbers, so that a word among them is a mistake rather than a category.
