@@ -144,6 +144,11 @@ impl Draft {
             return Err(Cause::RepeatedSample(excerpt(sample)).at(file));
         }
         context.identity.name(&mut data.columns, &file, log);
+        if data.columns.is_empty() && !data.absent_is_zero {
+            return Err(
+                Cause::Format("no feature has a name; add a column or a header of names".into()).at(file)
+            );
+        }
         selection.apply(&mut data.columns, &file, log);
         if let Some(known) = context.known {
             known.restore_text(&mut data);

@@ -80,7 +80,7 @@ pub enum Cause {
     NoEndpoint { name: String, endpoints: String },
     #[error(
         "the status takes the values {values}, which does not settle who had the event; \
-         name the values that mean an event with --event-value"
+         name the values that mean an event with --event-value (in R's survival package, 2 of 1 and 2)"
     )]
     AmbiguousEvent { values: String },
     #[error("all {0} samples are censored; a survival outcome needs events (see --event and --event-value)")]

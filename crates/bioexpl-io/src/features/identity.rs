@@ -184,7 +184,7 @@ pub(crate) fn recipes(
                         levels.into_iter().map(|level| (format!("{}={level}", label.name), level)).collect()
                     }
                 };
-                if levels.is_empty() || known.is_none() && levels.len() > MOST_LEVELS {
+                if levels.is_empty() || known.is_none() && !(2..=MOST_LEVELS).contains(&levels.len()) {
                     free_text.push(label.name);
                     continue;
                 }
@@ -207,7 +207,7 @@ pub(crate) fn recipes(
         let names = crate::notes::first_of(&categories, 10);
         log.decided(file, format!("text columns become one indicator for each category: {names}"));
     }
-    let reason = if known.is_some() { "that the model does not use" } else { "with more than 50 categories" };
+    let reason = if known.is_some() { "that the model does not use" } else { "with one category or over 50" };
     log.named(file, &free_text, &format!("text columns {reason} dropped"));
     merge(recipes, file, log)
 }

@@ -1,6 +1,7 @@
 //! From a table of measurements to a block of named features.
 
 mod block;
+mod by_rows;
 mod identity;
 mod known;
 mod orient;
@@ -10,9 +11,10 @@ use bioexpl_data::Feature;
 use ndarray::Array2;
 
 pub(crate) use block::{drop_missing, gather};
+pub(crate) use by_rows::by_rows;
 pub(crate) use identity::{Identity, Label, recipes};
 pub(crate) use known::Known;
-pub(crate) use orient::{Clue, by_rows, orient, sample_axes};
+pub(crate) use orient::{Clue, orient, sample_axes};
 pub(crate) use select::Selection;
 
 use crate::error::IoError;

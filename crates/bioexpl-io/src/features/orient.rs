@@ -1,15 +1,13 @@
 //! Settles whether a table has samples or features in its rows.
 
-use std::collections::HashSet;
-
-use super::{Column, Content, Known, Label, Measurements};
-use crate::error::{Cause, Result};
-use crate::genes::{is_gene_id, split_genes};
-use crate::names::{self, ANNOTATION, ANY_ID, GENE_ID, PATIENT, PROBE, SAMPLE, SYMBOL, names_rows};
-use crate::notes::{Log, first_of};
+use super::{Column, Content, Known, Label, Measurements, by_rows};
+use crate::error::Result;
+use crate::genes::is_gene_id;
+use crate::names::{self, ANY_ID, GENE_ID, PATIENT, PROBE, SAMPLE, SYMBOL, names_rows};
+use crate::notes::Log;
 use crate::outcome::may_matter;
 use crate::samples::{self, Barcode, is_named};
-use crate::text::cell::{is_missing, is_missing_number, is_one_of, key};
+use crate::text::cell::{is_missing_number, is_one_of, key};
 use crate::text::{Matrix, number};
 
 /// What is known beforehand that tells samples from features.
@@ -112,7 +110,11 @@ pub(crate) fn orient(matrix: Matrix, clue: Clue<'_>, log: &mut Log) -> Result<Me
 }
 
 /// The first cell of a column that is neither a number nor missing, outside rows without a name.
-fn first_word<'a>(matrix: &'a Matrix, column: usize, named: &[bool]) -> Option<&'a (usize, String)> {
+pub(super) fn first_word<'a>(
+    matrix: &'a Matrix,
+    column: usize,
+    named: &[bool],
+) -> Option<&'a (usize, String)> {
     matrix.words.get(&column)?.iter().find(|(row, word)| named[*row] && !is_missing_number(word))
 }
 
@@ -156,83 +158,4 @@ fn by_columns(matrix: Matrix, id: Option<usize>, log: &mut Log) -> Measurements 
         absent_is_zero: false,
         renaming: None,
     }
-}
-
-/// Reads a table with features in rows. None of its `leading` columns is a sample.
-pub(crate) fn by_rows(matrix: Matrix, leading: usize, log: &mut Log) -> Result<Measurements> {
-    let find =
-        |keys: &str| names::find(&matrix.header, keys).filter(|column| matrix.labels.contains_key(column));
-    let symbol = find(SYMBOL);
-    let first = Some(0).filter(|&first| {
-        let counts_rows = || {
-            matrix.labels[&0].iter().all(|name| number::is_number(name)) && key(&matrix.header[0]).is_empty()
-        };
-        let others = symbol.is_some() || matrix.words.keys().any(|&column| matrix.is_text(column));
-        Some(first) != symbol
-            && (matrix.is_text(first) || !others || names_rows(&matrix.header[0]) && !counts_rows())
-    });
-    let any_text = || matrix.words.keys().copied().find(|&column| symbol.is_none() && matrix.is_text(column));
-    let id = find(PROBE)
-        .or_else(|| find(GENE_ID))
-        .or_else(|| find(ANY_ID).filter(|&c| matrix.is_text(c)))
-        .or(first)
-        .or_else(any_text);
-    let is_probe = id.is_some() && id == find(PROBE);
-    let ids = id.map(|column| matrix.text(column));
-    // GCT files of GTEx and RNA-SeQC have Ensembl ids, with the symbols as their description.
-    let described = || {
-        names::find(&matrix.header, "description").filter(|_| {
-            ids.iter().flatten().next().is_some_and(|id| id.starts_with("ENS"))
-                && names::find(&matrix.header, "description")
-                    .is_some_and(|c| matrix.text(c).iter().all(|d| !d.contains(' ')))
-        })
-    };
-    let symbols = symbol.or_else(described).map(|column| matrix.text(column));
-    let cell = |cells: &Option<Vec<String>>, row: usize| {
-        cells.as_ref().map_or(String::new(), |cells| cells[row].clone())
-    };
-    let labels: Vec<Label> = (0..matrix.lines.len())
-        .map(|row| match (cell(&ids, row), cell(&symbols, row)) {
-            // The number of a probe is no Entrez id.
-            (id, _) if symbols.is_none() && is_probe && number::is_number(&id) => {
-                Label { genes: Some(Vec::new()), ..Label::new(id) }
-            }
-            (id, symbol) if symbols.is_none() => Label::new(id + &symbol),
-            (id, symbol) if is_missing(&id) => Label::new(symbol),
-            (id, symbol) if !is_probe && is_gene_id(&id) => Label::gene(symbol, id),
-            (id, symbol) => Label { genes: Some(split_genes(&symbol)), ..Label::new(id) },
-        })
-        .collect();
-    let named: Vec<bool> = labels.iter().map(|label| is_named(&label.name)).collect();
-
-    let (mut samples, mut annotations) = (Vec::new(), Vec::new());
-    let naming: HashSet<usize> = id.into_iter().chain(symbol).collect();
-    for (column, name) in matrix.header.iter().enumerate().filter(|(column, _)| !naming.contains(column)) {
-        let no_numbers = || matrix.values.column(column).iter().all(|value| value.is_nan());
-        if name.is_empty() && (column == 0 || no_numbers()) {
-            continue;
-        }
-        if column < leading
-            || !is_named(name)
-            || names_rows(name)
-            || is_one_of(&key(name), ANNOTATION)
-            || matrix.is_text(column) && no_numbers()
-        {
-            annotations.push(name);
-        } else if let Some((row, word)) = first_word(&matrix, column, &named) {
-            return Err(number::refusal(word).at_cell(&matrix.file, matrix.lines[*row], name));
-        } else {
-            samples.push((name.clone(), column));
-        }
-    }
-    if samples.is_empty() {
-        let message =
-            format!("none of the columns {} holds a sample's numbers", first_of(&matrix.header, 10));
-        return Err(Cause::Format(message).at(&matrix.file));
-    }
-    log.named(&matrix.file, &annotations, "columns that describe the features are not samples");
-    Ok(Measurements {
-        samples,
-        ..Measurements::new(matrix.file, Vec::new(), labels, matrix.values.reversed_axes())
-    })
 }

@@ -65,6 +65,7 @@ impl Matrix {
         if lines.is_empty() {
             return Err(Cause::NoRows.at(file));
         }
+        values.shrink_to_fit();
         let values =
             Array2::from_shape_vec((lines.len(), width), values).map_err(|_| Cause::Memory.at(&file))?;
         Ok(Self { file, header, values, labels, words, lines, decimal_comma: style.decimal == ',' })
@@ -108,7 +109,7 @@ fn parse_row(record: &Record, style: Style, values: &mut [f32], mut on_word: imp
 /// The value of a cell that is no plain number: NaN if it is missing or text.
 #[inline(never)]
 fn other_cell(raw: &[u8], style: Style, on_word: impl FnOnce(&str)) -> f32 {
-    if raw.is_empty() || raw == b"NA" {
+    if matches!(raw, b"" | b"NA" | b"NaN" | b"nan") {
         return f32::NAN;
     }
     let text = cell::clean(raw);

@@ -19,7 +19,16 @@ impl Style {
     const COMMA: Self = Self { decimal: ',', grouped: true };
 
     /// The number, which may be infinite, or `None` for any other text.
+    ///
+    /// A file that has not shown one style throughout may use either mark where only one reading is possible.
     pub fn parse(self, text: &str) -> Option<f64> {
+        self.parse_strictly(text).or_else(|| {
+            let has_one_mark = !self.grouped && text.matches(['.', ',']).count() == 1;
+            has_one_mark.then(|| Self::POINT.parse_strictly(text).xor(Self::COMMA.parse_strictly(text)))?
+        })
+    }
+
+    fn parse_strictly(self, text: &str) -> Option<f64> {
         let plain = |text: &str| text.parse::<f64>().ok().filter(|number| !number.is_nan());
         if self.decimal == '.'
             && let Some(number) = plain(text)
@@ -93,7 +102,7 @@ impl Evidence {
         self.points + self.commas > 0
     }
 
-    /// The style that the cells show. In a file that mixes both, the rarer kind of cell is no number.
+    /// The style that the cells show.
     pub fn style(&self) -> Result<Style, Cause> {
         match (self.points, self.commas, self.unsure_comma.as_ref().or(self.unsure_point.as_ref())) {
             (0, 0, Some(cell)) => Err(Cause::AmbiguousNumber(excerpt(cell))),

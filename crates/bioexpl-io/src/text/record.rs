@@ -108,6 +108,7 @@ impl Splitter {
         self.line.push(b'\n');
         let (mut input, mut end) = (&self.line[..], cells.len());
         cells.resize(end + input.len() + 1, 0);
+        let unquoted = input.len() - memchr::memrchr(b'"', input).unwrap_or(0);
         let ended = loop {
             let (result, read, written) = self.parser.read_field(input, &mut cells[end..]);
             (input, end) = (&input[read..], end + written);
@@ -115,6 +116,14 @@ impl Splitter {
                 ReadFieldResult::Field { record_end: false } => {
                     cells[end] = UNIT_SEPARATOR;
                     end += 1;
+                    // R quotes each row's name, and none of the many numbers after it.
+                    if input.len() < unquoted {
+                        let separator = self.separator;
+                        let rest = input[..input.len() - 1].iter();
+                        cells.truncate(end);
+                        cells.extend(rest.map(|&byte| if byte == separator { UNIT_SEPARATOR } else { byte }));
+                        return true;
+                    }
                 }
                 result => break result != ReadFieldResult::InputEmpty,
             }

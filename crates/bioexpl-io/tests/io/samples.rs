@@ -1,0 +1,44 @@
+//! Which names are one sample, and which samples are one patient.
+
+use crate::support::*;
+
+#[test]
+fn names_that_another_tool_rewrote_are_matched() {
+    let outcome = "sample,time,event\n1-A,1,1\n007,2,0\nTCGA-ZZ-0001,3,1\n";
+    let loaded = read("gene,TCGA.ZZ.0001.01A.11R,X1.A,7\nTP53,3,1,2\n", outcome).unwrap();
+    assert_eq!(survival(&loaded), "007 2+; 1-A 1; TCGA-ZZ-0001 3");
+    assert_eq!(values(&loaded), "TP53 2 1 3");
+}
+
+#[test]
+fn a_rewritten_name_that_two_samples_could_have_is_not_guessed() {
+    let outcome = "sample,time,event\nA-1,1,1\nA_1,2,0\nB,3,1\nC,4,0\n";
+    let loaded = read("sample,TP53\nA.1,1\nB,2\nC,3\n", outcome).unwrap();
+    assert_eq!(loaded.cohort.samples(), ["B", "C"]);
+}
+
+#[test]
+fn row_numbers_never_join_two_files() {
+    let features = ",sample,TP53\n1,Q1,1\n2,Q2,2\n";
+    assert_refused(read(features, ",sample,time,event\n1,P1,1,1\n2,P2,2,0\n"), "no sample is shared");
+}
+
+#[test]
+fn tumour_against_normal_keeps_both_on_one_side() {
+    let labels = "sample,label\nTCGA-ZZ-0001-01,tumour\nTCGA-ZZ-0001-11,normal\nTCGA-ZZ-0002-01,tumour\n";
+    let loaded =
+        read("gene,TCGA-ZZ-0001-11A,TCGA-ZZ-0001-01A,TCGA-ZZ-0002-01A\nTP53,1,2,3\n", labels).unwrap();
+    assert_eq!(values(&loaded), "TP53 2 1 3");
+    assert_eq!(loaded.cohort.groups().unwrap(), ["TCGA-ZZ-0001", "TCGA-ZZ-0001", "TCGA-ZZ-0002"]);
+}
+
+#[test]
+fn groups_that_share_a_patient_are_one() {
+    let outcome =
+        "sample,patient,site,split,label\nP1,a,x,train,u\nP2,b,x,train,v\nP3,b,y,test,u\nP4,c,z,test,v\n";
+    assert_eq!(read(FEATURES, outcome).unwrap().cohort.groups().unwrap(), ["a", "b", "b", "c"]);
+    let grouped = read_with(FEATURES, outcome, |request, _| request.outcome.group = Some("site".into()));
+    assert_eq!(grouped.unwrap().cohort.groups().unwrap(), ["x", "x", "x", "z"]);
+    let split = read_with(FEATURES, outcome, |request, _| request.outcome.split = Some("split".into()));
+    assert_refused(split, "\"b\" has samples in both train and test");
+}
