@@ -21,6 +21,7 @@ import argparse
 import json
 import math
 import os
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -192,8 +193,14 @@ def cox_path(folder: str) -> Peers:
         return (np.log(at_risk @ np.exp(risk)) - risk[events]).mean(0) + penalties * size
 
     ours = objective(np.fromfile(Path(folder, "weights"), np.float32).reshape(len(penalties), -1).T)
-    for tolerance in 10.0 ** -np.arange(2, 13):
-        excess = objective(solve(tolerance)) / ours - 1
+    for tolerance in (float(f"1e-{digits}") for digits in range(4, 13)):
+        start, weights = time.perf_counter(), solve(tolerance)
+        seconds, excess = time.perf_counter() - start, objective(weights) / ours - 1
+        if tolerance == CoxnetSurvivalAnalysis().tol:
+            note = (
+                f"at its default tolerance, Coxnet took {seconds:.1f} s and ended {excess.max():.1e} above us"
+            )
+            print(note, file=sys.stderr)
         if excess.min() < -SAME_OBJECTIVE:
             raise SystemExit(f"our objective is {-excess.min():.1e} above Coxnet's")
         if excess.max() < SAME_OBJECTIVE:

@@ -10,8 +10,8 @@ use crate::{Block, DataError, Transform};
 /// Standardised values are clipped to this many standard deviations, so that no outlier decides a fit.
 pub const CLIP: f32 = 5.0;
 
-/// Only features with a mean ln(1 + count) above this say anything about a sample's depth.
-const WELL_MEASURED: f32 = 2.0;
+/// Only features whose typical count is above this say anything about a sample's depth.
+const WELL_MEASURED: f32 = 6.0;
 
 /// The fitted preprocessing of every block of a cohort.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -55,7 +55,7 @@ impl Preprocessor {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Scaler {
     transforms: Vec<Transform>,
-    /// Subtracted before the transform: the median under asinh, the mean log count under counts.
+    /// What a value is compared with: the median under asinh, the typical count under counts.
     reference: Vec<f32>,
     spread: Vec<f32>,
     mean: Vec<f32>,
@@ -81,7 +81,7 @@ impl Scaler {
         };
         if scaler.transforms.contains(&Transform::Counts) {
             let logged = Self { transforms: vec![Transform::Log; width], ..scaler.clone() };
-            scaler.reference = logged.moments(values, rows).0;
+            scaler.reference = logged.moments(values, rows).0.into_iter().map(f32::exp_m1).collect();
         }
         for column in (0..width).filter(|&column| scaler.transforms[column] == Transform::Asinh) {
             let present = rows.iter().map(|&row| values[[row, column]]).filter(|value| !value.is_nan());
@@ -146,21 +146,21 @@ impl Scaler {
         let depth =
             if self.transforms.first() == Some(&Transform::Counts) { self.depth(sample) } else { 1.0 };
         let parameters = self.transforms.iter().zip(self.reference.iter().zip(&self.spread));
-        for (value, (transform, (median, spread))) in sample.iter_mut().zip(parameters) {
-            *value = match transform {
-                Transform::Raw => *value,
-                // `clamp` keeps NaN, so a missing value stays missing.
-                Transform::Log | Transform::Counts => (1.0 + (*value / depth).clamp(0.0, f32::MAX)).ln(),
-                Transform::Asinh => ((*value - median) / spread).asinh(),
-            };
-        }
+        Arch::new().dispatch(
+            #[inline(always)]
+            || {
+                for (value, (transform, (median, spread))) in sample.iter_mut().zip(parameters) {
+                    *value = transform.of(*value, depth, *median, *spread);
+                }
+            },
+        );
     }
 
     /// The median ratio of a sample's counts to the training samples' geometric means (Anders and Huber 2010).
     fn depth(&self, counts: &[f32]) -> f32 {
         let mut ratios: Vec<f32> = (counts.iter().zip(&self.reference))
-            .filter(|&(&count, &typical)| typical > WELL_MEASURED && count > 0.0)
-            .map(|(count, typical)| count / (typical.exp() - 1.0))
+            .filter(|&(&count, &typical)| (typical > WELL_MEASURED) & (count > 0.0))
+            .map(|(count, typical)| count / typical)
             .collect();
         if ratios.is_empty() { 1.0 } else { quantile(&mut ratios, 0.5) }
     }
@@ -227,7 +227,8 @@ fn median_and_spread(mut values: Vec<f32>) -> (f32, f32) {
     }
     let median = quantile(&mut values, 0.5);
     let range = quantile(&mut values, 0.75) - quantile(&mut values, 0.25);
-    let deviation = values.iter().map(|value| (value - median).abs() / values.len() as f32).sum::<f32>();
+    let total: f64 = values.iter().map(|value| f64::from((value - median).abs())).sum();
+    let deviation = (total / values.len() as f64) as f32;
     let spread = range.max(0.1 * deviation);
     (median, if spread.is_normal() { spread } else { 1.0 })
 }

@@ -1,5 +1,7 @@
 //! The scale on which features are modelled, and how it is recognised.
 
+use std::f32::consts::{FRAC_1_SQRT_2, LN_2};
+
 use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
@@ -48,6 +50,16 @@ impl Transform {
         }
     }
 
+    /// Transforms one value, and keeps NaN. It has no calls or branches, so that loops over it vectorise.
+    #[inline(always)]
+    pub(crate) fn of(self, value: f32, depth: f32, median: f32, spread: f32) -> f32 {
+        let is_asinh = self == Self::Asinh;
+        let scaled = (value - if is_asinh { median } else { 0.0 }) / if is_asinh { spread } else { depth };
+        let size = if is_asinh { scaled.abs() } else { scaled }.clamp(0.0, 1e18);
+        let logarithm = ln(size + if is_asinh { (size * size + 1.0).sqrt() } else { 1.0 });
+        if (self == Self::Raw) | value.is_nan() { value } else { logarithm.copysign(scaled) }
+    }
+
     /// A sound transform for each column of a samples by features table, judged on `rows` alone.
     pub fn detect(values: ArrayView2<'_, f32>, rows: &[usize]) -> Vec<Self> {
         let profile = |column: usize| Profile::of(rows.iter().map(|&row| values[[row, column]]));
@@ -78,6 +90,20 @@ impl Transform {
     }
 }
 
+/// The logarithm of a positive normal number, to single precision.
+#[inline(always)]
+fn ln(x: f32) -> f32 {
+    // x is a power of 2 times a factor within √2 of 1, whose logarithm is 2 atanh(s).
+    let bits = x.to_bits() as i32;
+    let power = bits.wrapping_sub(FRAC_1_SQRT_2.to_bits() as i32) >> 23;
+    let factor = f32::from_bits(bits.wrapping_sub(power << 23) as u32);
+    let s = (factor - 1.0) / (factor + 1.0);
+    let square = s * s;
+    let series =
+        2.0 + square * (2.0 / 3.0 + square * (2.0 / 5.0 + square * (2.0 / 7.0 + square * (2.0 / 9.0))));
+    power as f32 * LN_2 + s * series
+}
+
 /// The shape of one graded column.
 struct Profile {
     smallest: f32,
@@ -103,5 +129,28 @@ impl Profile {
         let moment =
             |power| values.iter().map(|&value| (f64::from(value) - mean).powi(power)).sum::<f64>() / count;
         Some(Self { smallest, largest, whole, skewness: moment(3) / moment(2).powf(1.5) })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Transform;
+
+    #[test]
+    fn transforms_match_the_standard_library() {
+        for value in (-300..400).map(|step| 1.1_f32.powi(step)) {
+            for (actual, expected) in [
+                (Transform::Counts.of(value, 2.0, 7.0, 3.0), (value / 2.0).ln_1p()),
+                (Transform::Log.of(-value, 1.0, 0.0, 1.0), 0.0),
+                (Transform::Asinh.of(value, 2.0, 7.0, 3.0), ((value - 7.0) / 3.0).asinh()),
+                (Transform::Asinh.of(-value, 1.0, 0.0, 1.0), (-value).asinh()),
+            ] {
+                assert!(
+                    (actual - expected).abs() <= 3e-7 * expected.abs().max(1.0),
+                    "{actual} for {expected}"
+                );
+            }
+        }
+        assert!(Transform::ALL.iter().all(|transform| transform.of(f32::NAN, 1.0, 0.0, 1.0).is_nan()));
     }
 }

@@ -81,5 +81,5 @@ fn newton_step(gradient: &Array2<f64>, curvature: &Array2<f64>, history: &VecDeq
 
 /// The sum of elementwise products.
 pub(crate) fn inner(a: &Array2<f64>, b: &Array2<f64>) -> f64 {
-    a.rows().into_iter().zip(b.rows()).map(|(a, b)| a.dot(&b)).sum()
+    a.flatten().dot(&b.flatten())
 }

@@ -1,9 +1,9 @@
 //! What penalised models share: the problem, the fitted model, and tuning along a path of penalties.
 
 use bioexpl_data::{Outcome, Split};
-use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, s};
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
-use crate::algebra::{View, product, product_into};
+use crate::algebra::{View, product};
 use crate::error::{LinearError, expect_length, expect_within};
 use crate::task::{Task, TaskLoss};
 
@@ -103,22 +103,20 @@ pub(crate) struct Objective {
     /// One row per coefficient, so that columns can be added cheaply; the first is all ones.
     design: Array2<f32>,
     loss: TaskLoss,
-    /// The loss's derivative in the outputs at the last evaluation: outputs by samples.
-    pub slopes: Array2<f32>,
 }
 
 impl Objective {
     pub fn new(problem: &Problem<'_>, rows: &[usize]) -> Result<Self, LinearError> {
-        let slopes = Array2::zeros((problem.task.outputs(), rows.len()));
-        Ok(Self { design: Array2::ones((1, rows.len())), loss: problem.training_loss_on(rows)?, slopes })
+        Ok(Self { design: Array2::ones((1, rows.len())), loss: problem.training_loss_on(rows)? })
     }
 
     /// Appends columns of the inputs, given as rows.
     pub fn extend(&mut self, columns: ArrayView2<'_, f32>) -> Result<(), LinearError> {
+        let expected = self.design.ncols();
         self.design.append(Axis(0), columns).map_err(|_| LinearError::Shape {
             what: "a column",
             found: columns.ncols(),
-            expected: self.slopes.ncols(),
+            expected,
         })
     }
 
@@ -126,25 +124,27 @@ impl Objective {
         self.design.view()
     }
 
-    pub fn evaluate(
-        &mut self,
-        coefficients: ArrayView2<'_, f64>,
-        mut gradient: ArrayViewMut2<'_, f64>,
-    ) -> Result<f64, LinearError> {
-        let mut single = coefficients.mapv(|coefficient| coefficient as f32);
-        let outputs = product(single.view(), self.design.view());
-        let outputs: Vec<f64> = outputs.t().iter().map(|&output| f64::from(output)).collect();
-        let mut slopes = vec![0.0; outputs.len()];
-        let value = self.loss.mean(&outputs, &mut slopes)?;
-        self.slopes
-            .view_mut()
-            .reversed_axes()
-            .iter_mut()
-            .zip(slopes)
-            .for_each(|(own, slope)| *own = slope as f32);
-        product_into(single.view_mut(), self.slopes.view(), self.design.t(), false);
-        gradient.zip_mut_with(&single, |precise, &single| *precise = f64::from(single));
-        Ok(value)
+    /// Keeps only the columns of these coefficients.
+    pub fn keep(&mut self, coefficients: &[usize]) {
+        self.design = self.design.select(Axis(0), coefficients);
+    }
+
+    /// Samples by outputs.
+    pub fn outputs(&self, coefficients: ArrayView2<'_, f64>) -> Array2<f64> {
+        let outputs = product(coefficients.mapv(|coefficient| coefficient as f32).view(), self.design());
+        Array2::from_shape_fn(outputs.t().dim(), |(sample, output)| f64::from(outputs[[output, sample]]))
+    }
+
+    /// The loss at `outputs`, and its derivative in them.
+    pub fn loss(&self, outputs: &Array2<f64>) -> Result<(f64, Array2<f64>), LinearError> {
+        let mut slopes = Array2::zeros(outputs.dim());
+        let values = outputs.as_slice().unwrap_or_default();
+        Ok((self.loss.mean(values, slopes.as_slice_mut().unwrap_or_default())?, slopes))
+    }
+
+    /// Carries a derivative in the outputs back to the coefficients.
+    pub fn gradient(&self, slopes: &Array2<f64>) -> Array2<f64> {
+        product(slopes.mapv(|slope| slope as f32).t(), self.design.t()).mapv(f64::from)
     }
 }
 

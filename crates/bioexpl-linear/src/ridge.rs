@@ -42,9 +42,9 @@ impl Ridge {
             &(&penalties + &self.loss_curvature),
             TOLERANCE,
             |point, gradient| {
-                let loss = self.objective.evaluate(point.view(), gradient.view_mut())?;
+                let (loss, slopes) = self.objective.loss(&self.objective.outputs(point.view()))?;
                 let pull = point * &penalties;
-                *gradient += &pull;
+                *gradient = self.objective.gradient(&slopes) + &pull;
                 Ok::<_, LinearError>(loss + 0.5 * inner(&pull, point))
             },
         )?;

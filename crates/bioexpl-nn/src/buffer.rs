@@ -2,7 +2,7 @@
 
 use std::ptr::NonNull;
 
-use ndarray::{Array, ArrayView, ArrayView2, ArrayView3, ArrayViewMut2, Dimension, IxDyn};
+use ndarray::{Array, ArrayView, ArrayView2, ArrayView3, ArrayViewMut2, ArrayViewMut3, Dimension, IxDyn};
 use tch::{Device, Kind, Tensor};
 
 use crate::{Engine, NnError};
@@ -50,7 +50,10 @@ impl Buffer {
     pub fn from_array(engine: Engine, values: ArrayView3<'_, f32>) -> Result<Self, NnError> {
         let (fits, rows, columns) = values.dim();
         let mut buffer = Self::zeros(engine, fits, rows, columns)?;
-        buffer.tensor.f_copy_(&to_tensor(values, Device::Cpu)?)?;
+        match buffer.host_mut().and_then(|host| ArrayViewMut3::from_shape(values.dim(), host).ok()) {
+            Some(mut host) => host.assign(&values),
+            None => buffer.tensor.f_copy_(&to_tensor(values, Device::Cpu)?)?,
+        }
         Ok(buffer)
     }
 

@@ -82,7 +82,7 @@ impl Moments {
 
     /// Makes update number `count`, counting from 1.
     pub fn update(&mut self, parameter: &mut Parameter, count: usize) -> Result<(), NnError> {
-        let unbias = |momentum: f32| 1.0 / (1.0 - momentum.powi(count.min(100_000) as i32));
+        let unbias = |momentum: f32| -1.0 / (momentum.ln() * count as f32).exp_m1();
         let (first_scale, second_scale) = (unbias(MOMENTUM), unbias(SQUARE_MOMENTUM));
         let (fits, columns) = (parameter.value.fits, parameter.value.columns);
         let (Some(values), Some(gradient), Some(first)) =

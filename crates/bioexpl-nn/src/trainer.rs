@@ -13,6 +13,8 @@ use crate::{NnError, Optimiser, Parameter};
 
 /// A run whose best held-out loss is this many times the untrained model's has diverged, finite or not.
 const BLOWN_UP: f64 = 3.0;
+/// The same for a last epoch that is kept, which may be far worse by overfitting alone.
+const PAST_OVERFITTING: f64 = 1000.0;
 
 /// A stack of fits that advance together and stop together, such as those of one model's inner folds.
 pub trait Model {
@@ -121,8 +123,14 @@ pub fn train(
             break;
         }
     }
-    if best_loss > BLOWN_UP * untrained_loss.max(1.0) {
+    let (scale, last_loss) = (untrained_loss.max(1.0), history.validation_losses.last());
+    if best_loss > BLOWN_UP * scale {
         return Err(NnError::Diverged { epoch: history.best_epoch, loss: best_loss });
+    }
+    if let Some(&loss) =
+        last_loss.filter(|&&loss| schedule.restore == Restore::Last && loss > PAST_OVERFITTING * scale)
+    {
+        return Err(NnError::Diverged { epoch: history.validation_losses.len(), loss });
     }
     best_weights.iter().zip(model.parameters()).try_for_each(|(best, now)| copy(&mut now.value, best))?;
     Ok(history)

@@ -1,10 +1,11 @@
 //! Stopping, diverging and refusing.
 
-use bioexpl_data::{Outcome, Split};
+use bioexpl_data::{Outcome, Seed, Split};
 use bioexpl_linear::LinearError;
 use bioexpl_metrics::Survival;
 use bioexpl_nn::{
-    Activation, Architecture, DenseJob, Descent, Geometry, NnError, Recipe, Restore, Schedule, Start,
+    Activation, Architecture, DenseJob, Descent, Geometry, Model, NnError, Optimiser, Parameter, Recipe,
+    Restore, Schedule, Start, train,
 };
 use ndarray::{Array2, s};
 
@@ -78,6 +79,38 @@ fn a_diverging_loss_is_an_error() {
             }
         }
     }
+}
+
+/// Has no weights, and reports the held-out losses that it is given, the first before any training.
+struct Scripted(std::vec::IntoIter<f64>);
+
+impl Model for Scripted {
+    fn training_rows(&self) -> Vec<Vec<usize>> {
+        vec![vec![0]]
+    }
+
+    fn parameters(&mut self) -> &mut [Parameter] {
+        &mut []
+    }
+
+    fn backpropagate(&mut self, _: &[&[usize]]) -> Result<f64, NnError> {
+        Ok(0.0)
+    }
+
+    fn validation_loss(&mut self) -> Result<f64, NnError> {
+        Ok(self.0.next().unwrap())
+    }
+}
+
+#[test]
+fn late_divergence_is_an_error_if_its_weights_would_be_kept() {
+    let run = |last, restore| {
+        let schedule = Schedule { epochs: 2, patience: 0, batch_size: None, restore };
+        train(&mut Scripted(vec![1.0, 0.9, last].into_iter()), Optimiser::Adam, &schedule, Seed(0))
+    };
+    assert!(matches!(run(1e9, Restore::Last), Err(NnError::Diverged { epoch: 2, .. })));
+    assert_eq!(run(1e9, Restore::Best).unwrap().best_epoch, 1);
+    assert!(run(8.0, Restore::Last).is_ok());
 }
 
 #[test]
