@@ -13,6 +13,7 @@
 pub mod chart;
 mod error;
 mod files;
+mod kaplan_meier;
 pub mod page;
 mod patients;
 mod performance;

@@ -2,14 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bioexpl_metrics::{
-    CalibrationBin, KaplanMeier, Roc, Survival, log_rank, probability_calibration, survival_calibration,
-};
+use bioexpl_metrics::{CalibrationBin, Roc, Survival, probability_calibration, survival_calibration};
 
 use crate::chart::{Axis, Chart, Colour, Mark, Point};
 use crate::page::Block;
-use crate::words::{counted, listed, number, p_value, shorten};
-use crate::{Observed, Prediction, ReportError};
+use crate::words::{counted, horizon, listed, number};
+use crate::{Observed, Prediction, ReportError, kaplan_meier};
 
 const CALIBRATION_BINS: usize = 5;
 const MOST_DOTS: usize = 1500;
@@ -33,7 +31,8 @@ impl Patients<'_> {
     pub fn blocks(&self) -> Result<Vec<Block>, ReportError> {
         let blocks = match &self.observed {
             Observed::Survival(survival) => {
-                vec![self.kaplan_meier(survival)?, self.survival_calibration(survival)?]
+                let curves = self.survival_bins(survival, CALIBRATION_BINS);
+                vec![self.kaplan_meier(survival)?, calibration("survival", "Kaplan-Meier survival", curves)?]
             }
             Observed::Classes(labels) => {
                 vec![self.roc(labels)?, self.class_calibration(labels)?, self.confusion(labels)]
@@ -52,41 +51,17 @@ impl Patients<'_> {
     }
 
     fn kaplan_meier(&self, survival: &Survival) -> Result<Option<Block>, ReportError> {
-        let Some(high_risk) = &self.high_risk else { return Ok(None) };
-        let end = survival.times().iter().copied().fold(0.0, f64::max);
-        let label = self.time_unit.map_or("Time".into(), |unit| format!("Time ({})", shorten(unit, 20)));
-        let mut chart =
-            Chart::new(Axis::between(label, 0.0, end * 1.02), Axis::between("Survival", 0.0, 1.02));
-        let mut sentences = vec![format!(
-            "Kaplan-Meier curves, with 95% bands and a notch at each censoring. {}",
-            self.cut_off
-        )];
-        for (high, name, colour) in [(false, "Low risk", Colour::BLUE), (true, "High risk", Colour::RED)] {
-            let rows: Vec<usize> = (0..survival.len()).filter(|&row| high_risk[row] == high).collect();
-            let group = survival.select(&rows);
-            let Ok(curve) = KaplanMeier::fit(&group) else {
-                sentences.push(format!("{name}: no patient."));
-                continue;
-            };
-            draw_curve(&mut chart, name, colour, &curve);
-            chart.footer_row("Number at risk", name, colour, |time| curve.at_risk_at(time));
-            let (patients, events) = (counted(group.len(), "patient"), counted(group.event_count(), "event"));
-            let median = curve.median().map_or("not reached".into(), number);
-            sentences.push(format!("{name}: {patients}, {events}, median {median}."));
-        }
-        let groups: Vec<usize> = high_risk.iter().map(|&high| high.into()).collect();
-        sentences
-            .extend(log_rank(survival, &groups).ok().map(|test| format!("Log-rank {}.", p_value(test.p))));
-        Block::figure("kaplan_meier", &chart, sentences.join(" ")).map(Some)
+        let figure = |groups| kaplan_meier::figure(survival, groups, self.time_unit, self.cut_off);
+        self.high_risk.as_deref().map(figure).transpose()
     }
 
-    fn survival_calibration(&self, survival: &Survival) -> Result<Option<Block>, ReportError> {
+    /// Each horizon in words, with predicted and observed survival in up to `bins` groups of patients.
+    pub fn survival_bins(&self, survival: &Survival, bins: usize) -> Vec<(String, Vec<CalibrationBin>)> {
         let curves = self.columns("survival_").into_iter().filter_map(|(time, predicted)| {
-            let bins =
-                survival_calibration(survival, &predicted, time.parse().ok()?, CALIBRATION_BINS).ok()?;
-            Some((self.time_unit.map_or(format!("time {time}"), |unit| format!("{time} {unit}")), bins))
+            let bins = survival_calibration(survival, &predicted, time.parse().ok()?, bins).ok()?;
+            Some((horizon(time, self.time_unit), bins))
         });
-        calibration("survival", "Kaplan-Meier survival", curves.collect())
+        curves.collect()
     }
 
     /// The probability of each class, and which patients belong to it. Of two classes, one says it all.
@@ -165,23 +140,6 @@ impl Patients<'_> {
         chart.mark(Colour::BLUE, Mark::Cloud(points));
         Block::figure("predictions", &chart, caption).map(Some)
     }
-}
-
-fn draw_curve(chart: &mut Chart, name: &str, colour: Colour, curve: &KaplanMeier) {
-    let steps = curve.steps();
-    let stairs = |height: fn(&bioexpl_metrics::KaplanMeierStep) -> f64| {
-        let (mut points, mut level) = (vec![(0.0, 1.0)], 1.0);
-        for step in steps.iter().filter(|step| step.events > 0).chain(steps.last()) {
-            points.extend([(step.time, level), (step.time, height(step))]);
-            level = height(step);
-        }
-        points
-    };
-    let band = stairs(|step| step.high).into_iter().chain(stairs(|step| step.low).into_iter().rev());
-    chart.mark(colour, Mark::Band(band.collect()));
-    chart.series(name, colour, Mark::Line(stairs(|step| step.survival)));
-    let censored = steps.iter().filter(|step| step.censored > 0).map(|step| (step.time, step.survival));
-    chart.mark(colour, Mark::Notches(censored.collect()));
 }
 
 fn diagonal_chart(x: &str, y: &str) -> Chart {

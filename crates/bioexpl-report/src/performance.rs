@@ -1,21 +1,27 @@
 //! The first answer of every page, and the list of exclusions that ends it.
 
+use std::path::Path;
+
 use crate::page::{Block, Finding, Section, Tone};
-use crate::words::{estimate, grouped, metric_name, number};
+use crate::words::{estimate, grouped, listed, metric_name, number};
 use crate::{MetricRow, NoteRow, Observed};
 
-/// How well `subject` predicts, set against what no model at all would score on the tested patients.
-pub(crate) fn performance(subject: &str, score: Option<&MetricRow>, tested: &Observed) -> Finding {
+/// How well `subject` predicts, set against what no model at all would score on the tested patients, whom
+/// `patients` names.
+pub(crate) fn performance(
+    subject: &str,
+    patients: &str,
+    score: Option<&MetricRow>,
+    tested: &Observed,
+) -> Finding {
     let question = "How well does the model predict?".into();
     let Some((score, value)) = score.and_then(|score| Some((score, score.value?))) else {
         let text = "The main metric is undefined for these patients.".into();
         return Finding { question, answer: "Unknown".into(), tone: Tone::Plain, text };
     };
     let name = metric_name(&score.metric);
-    let mut text = format!(
-        "On patients that it never saw, the {name} of {subject} is {}.",
-        estimate(value, score.low, score.high)
-    );
+    let mut text =
+        format!("On {patients}, the {name} of {subject} is {}.", estimate(value, score.low, score.high));
     let mut tone = Tone::Plain;
     if let Some((reference, rival, scale)) = reference(&score.metric, tested) {
         let gain =
@@ -54,14 +60,38 @@ pub(crate) fn lower_is_better(main_metric: &str) -> bool {
     main_metric == "mse"
 }
 
-/// Everything that was excluded, merged or decided.
+/// Everything that was excluded or merged, and then what was decided.
 pub(crate) fn exclusions(notes: &[NoteRow]) -> Section {
-    let row = |note: &NoteRow| {
-        vec![note.subject.clone(), note.count.map(grouped).unwrap_or_default(), note.note.replace('\n', " ")]
+    // A page is passed on to other people, who have no use for this machine's folders.
+    let subject = |note: &NoteRow| {
+        let file = Some(Path::new(&note.subject)).filter(|path| path.is_absolute()).and_then(Path::file_name);
+        file.map_or(note.subject.clone(), |name| name.to_string_lossy().into())
     };
-    let block = match notes {
+    let text = |note: &NoteRow| note.note.replace('\n', " ");
+    let counts: Vec<_> =
+        notes.iter().filter_map(|note| Some(vec![subject(note), grouped(note.count?), text(note)])).collect();
+    let remarks: Vec<_> = notes
+        .iter()
+        .filter(|note| note.count.is_none())
+        .map(|note| vec![subject(note), text(note)])
+        .collect();
+    let counts = match counts[..] {
         [] => Block::Text("Nothing was excluded or merged.".into()),
-        _ => Block::table(["Subject", "Count", "Reason"], notes.iter().map(row)),
+        _ => Block::table(["Subject", "Count", "Excluded or merged"], counts),
     };
-    Section::new("Exclusions and notes", [block])
+    let remarks = (!remarks.is_empty()).then(|| Block::table(["Subject", "Note"], remarks));
+    Section::new("Exclusions and notes", [counts].into_iter().chain(remarks))
+}
+
+/// Says which way the metrics in a table run, if some of them are losses.
+pub(crate) fn metric_guide<'a>(metrics: impl IntoIterator<Item = &'a str>) -> Option<Block> {
+    let mut losses: Vec<&str> = (metrics.into_iter())
+        .filter_map(|metric| match metric {
+            "mse" => Some("mean squared error"),
+            "log_loss" => Some("log loss"),
+            _ => metric.contains("brier").then_some("Brier scores"),
+        })
+        .collect();
+    losses.dedup();
+    (!losses.is_empty()).then(|| Block::Text(format!("Higher is better, except for {}.", listed(losses))))
 }

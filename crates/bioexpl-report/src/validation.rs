@@ -2,12 +2,14 @@
 
 use std::path::Path;
 
+use bioexpl_metrics::CalibrationBin;
 use serde::{Deserialize, Serialize};
 
+use crate::kaplan_meier::follow_up_sentence;
 use crate::page::{Block, Finding, Page, Section, Tone};
 use crate::patients::Patients;
-use crate::performance::{exclusions, performance};
-use crate::words::{capitalised, estimate, interval, metric_name, number};
+use crate::performance::{exclusions, metric_guide, performance};
+use crate::words::{estimate, interval, metric_heading, number};
 use crate::{NoteRow, Observed, Prediction, ReportError};
 
 /// A model's predictions for a cohort, with what happened and the resulting metrics.
@@ -63,18 +65,21 @@ pub fn write_validation(validation: &Validation, dir: impl AsRef<Path>) -> Resul
     };
     let row = |row: &MetricRow| {
         let range = interval(row.low, row.high, number).unwrap_or_default();
-        vec![capitalised(&metric_name(&row.metric)), row.value.map_or("undefined".into(), number), range]
+        vec![
+            metric_heading(&row.metric, patients.time_unit),
+            row.value.map_or("undefined".into(), number),
+            range,
+        ]
     };
+    let table = Block::table(["Metric", "Value", "95% interval"], metrics.iter().map(row));
+    let guide = metric_guide(metrics.iter().map(|row| row.metric.as_str()));
     let page = Page {
         title: "External validation".into(),
         subtitle: observed.describe(),
-        findings: validation.findings(),
+        findings: validation.findings().into_iter().chain(calibration(&patients)).collect(),
         sections: vec![
             Section::new("Patients", patients.blocks()?),
-            Section::new(
-                "Metrics",
-                [Block::table(["Metric", "Value", "95% interval"], metrics.iter().map(row))],
-            ),
+            Section::new("Metrics", guide.into_iter().chain([table])),
             exclusions(&validation.notes),
             Section::new("Methods", [Block::Text(validation.methods())]),
         ],
@@ -89,7 +94,7 @@ impl Validation {
 
     fn findings(&self) -> Vec<Finding> {
         let main = ["c_index", "auc", "mse", "accuracy"].into_iter().find_map(|name| self.metric(name));
-        let mut findings = vec![performance("the model", main, &self.observed)];
+        let mut findings = vec![performance("the model", "these patients", main, &self.observed)];
         if matches!(self.observed, Observed::Survival(_)) {
             let no_groups = match &self.high_risk {
                 None => "The predictions have no risk groups.",
@@ -113,9 +118,13 @@ impl Validation {
     }
 
     fn methods(&self) -> String {
-        let hazards = match self.observed {
-            Observed::Survival(_) => " Hazard ratios come from a Cox model, with Wald intervals.",
-            _ => "",
+        let hazards = match &self.observed {
+            Observed::Survival(survival) => format!(
+                " Hazard ratios come from a Cox model, with Wald intervals.{}",
+                follow_up_sentence(survival, self.time_unit.as_deref())
+                    .map_or(String::new(), |text| format!(" {text}"))
+            ),
+            _ => String::new(),
         };
         format!(
             "The predictions were scored as given, with bioexpl {}. Intervals come from a bootstrap over \
@@ -124,6 +133,38 @@ impl Validation {
             env!("CARGO_PKG_VERSION")
         )
     }
+}
+
+/// A model can rank a new cohort well while its chances of survival are far off.
+fn calibration(patients: &Patients<'_>) -> Option<Finding> {
+    let Observed::Survival(survival) = &patients.observed else { return None };
+    let horizons = patients.survival_bins(survival, 1);
+    let horizons: Vec<_> = horizons.iter().filter_map(|(time, bins)| Some((time, bins.first()?))).collect();
+    // Before the first event the interval has no width, and tests nothing.
+    let is_off = |bin: &CalibrationBin| bin.low < bin.high && !(bin.low..=bin.high).contains(&bin.predicted);
+    let (answer, tone, conclusion) = match horizons[..] {
+        [] => return None,
+        _ if horizons.iter().any(|(_, bin)| is_off(bin)) => {
+            ("No", Tone::Bad, "Do not read the predictions as chances of survival for patients like these.")
+        }
+        _ => (
+            "No clear error",
+            Tone::Plain,
+            "These are means: the calibration figure shows groups of patients.",
+        ),
+    };
+    let percent = |share: f64| format!("{:.0}%", 100.0 * share);
+    let sentences = horizons.iter().map(|(time, bin)| {
+        let [predicted, observed, low, high] = [bin.predicted, bin.observed, bin.low, bin.high].map(percent);
+        format!("At {time}, it predicts {predicted} and {observed} survived (95% interval {low} to {high}). ")
+    });
+    let text = sentences.collect::<String>() + conclusion;
+    Some(Finding {
+        question: "Is the predicted survival right on average?".into(),
+        answer: answer.into(),
+        tone,
+        text,
+    })
 }
 
 fn hazard(question: &str, between: &str, ratio: Result<&MetricRow, &str>) -> Finding {

@@ -28,7 +28,7 @@ pub fn signed(value: f64) -> String {
 /// A round number, such as a tick, without the residue of floating-point arithmetic.
 pub(crate) fn round_number(value: f64) -> String {
     let round: f64 = format!("{value:.9e}").parse().unwrap_or(value);
-    let plain = round == 0.0 || (1e-4..1e7).contains(&round.abs());
+    let plain = round == 0.0 || (1e-6..1e7).contains(&round.abs());
     if plain { round.to_string() } else { format!("{round:e}") }.replace('-', "−")
 }
 
@@ -92,9 +92,6 @@ pub fn capitalised(text: &str) -> String {
 
 /// A model's name in prose.
 pub fn model_name(model: &str) -> String {
-    if let Some(model) = model.strip_suffix("+clinical") {
-        return format!("{} + clinical", model_name(model));
-    }
     let name = match model {
         "cox-nnet" => "Cox-nnet",
         "deepsurv" => "DeepSurv",
@@ -113,6 +110,20 @@ pub fn strategy_name(strategy: &str) -> &str {
     if strategy == "bioexpl" { "BioExPL" } else { strategy }
 }
 
+/// `365 days`, or `time 365` if the unit is not known.
+pub(crate) fn horizon(time: &str, unit: Option<&str>) -> String {
+    unit.map_or(format!("time {time}"), |unit| format!("{time} {unit}"))
+}
+
+/// A metric's name at the head of a row or column, with the unit of its horizon if it has one.
+pub(crate) fn metric_heading(metric: &str, unit: Option<&str>) -> String {
+    capitalised(&match metric.split_once('_') {
+        Some(("auc", time)) => format!("AUC at {}", horizon(time, unit)),
+        Some(("brier", time)) => format!("Brier score at {}", horizon(time, unit)),
+        _ => metric_name(metric),
+    })
+}
+
 /// A metric's name in prose.
 pub(crate) fn metric_name(metric: &str) -> String {
     let name = match metric {
@@ -127,13 +138,7 @@ pub(crate) fn metric_name(metric: &str) -> String {
         "ibs" | "integrated_brier" => "integrated Brier score",
         "hazard_ratio_per_sd" => "hazard ratio per standard deviation",
         "hazard_ratio_high_vs_low" => "hazard ratio, high against low risk",
-        _ => {
-            return match metric.split_once('_') {
-                Some(("auc", time)) => format!("AUC at {time}"),
-                Some(("brier", time)) => format!("Brier score at {time}"),
-                _ => metric.replace('_', " "),
-            };
-        }
+        _ => return metric.replace('_', " "),
     };
     name.into()
 }

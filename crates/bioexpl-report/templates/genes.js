@@ -34,7 +34,7 @@
       for (const cell of cells) row.insertCell().textContent = cell;
     }
     const held = `The page holds this model's top ${names.length} genes; importance.tsv has all ${arm.total}.`;
-    const shown = `Showing ${Math.min(found.length, MOST_ROWS)} of ${found.length} matching genes.`;
+    const shown = `Showing ${Math.min(found.length, MOST_ROWS)} of ${found.length.toLocaleString("en")} matching genes.`;
     byId("gene-count").textContent = names.length < arm.total ? `${shown} ${held}` : shown;
   };
   for (const control of [search, kind, choice]) control.addEventListener("input", show);

@@ -65,7 +65,9 @@ pub struct Axis {
 
 #[derive(Debug, Clone, PartialEq)]
 enum Span {
-    Fitted,
+    /// With its least length.
+    Fitted(f64),
+    Whole,
     Counts,
     Fixed(f64, f64),
     Named(Vec<String>),
@@ -74,7 +76,17 @@ enum Span {
 impl Axis {
     /// A numeric axis that spans the marks.
     pub fn new(label: impl Into<String>) -> Self {
-        Self { label: label.into(), span: Span::Fitted }
+        Self::at_least(label, 0.0)
+    }
+
+    /// A numeric axis that spans the marks and is at least this long, so that noise does not look like a trend.
+    pub fn at_least(label: impl Into<String>, length: f64) -> Self {
+        Self { label: label.into(), span: Span::Fitted(length) }
+    }
+
+    /// An axis that spans the marks, with whole ticks.
+    pub fn whole(label: impl Into<String>) -> Self {
+        Self { label: label.into(), span: Span::Whole }
     }
 
     /// An axis that starts at zero, with whole ticks.

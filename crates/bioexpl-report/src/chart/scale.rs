@@ -8,7 +8,7 @@ use plotters::coord::types::RangedCoordf64;
 use super::Span;
 use crate::words::{round_number, shorten};
 
-const MOST_TICKS: usize = 7;
+const MOST_TICKS: usize = 9;
 const LONGEST_NAME: usize = 64;
 
 #[derive(Debug, Clone)]
@@ -21,30 +21,44 @@ impl Scale {
     /// With `upright`, names run from the top down.
     pub fn new(span: &Span, values: impl Iterator<Item = f64>, upright: bool) -> Self {
         let (low, high) = extent(values);
+        let fitted = |least: f64| {
+            let margin = (0.07 * (high - low)).max((least.min(1e150) - (high - low)) / 2.0);
+            low - margin..high + margin
+        };
         match *span {
             Span::Named(ref names) => {
                 let (start, end) = (-0.6, names.len() as f64 - 0.4);
                 let ticks = (0..).zip(names).map(|(at, name)| (f64::from(at), shorten(name, LONGEST_NAME)));
                 Self { range: if upright { end..start } else { start..end }, ticks: ticks.collect() }
             }
-            Span::Fixed(start, end) if (end - start).is_normal() && start < end => Self::numeric(start..end),
-            Span::Counts => {
-                let mut scale = Self::numeric(0.0..high.max(1.0) * 1.05);
-                scale.ticks.retain(|(place, _)| place.fract() == 0.0);
-                scale
+            Span::Fixed(start, end) if (end - start).is_normal() && start < end => {
+                Self::numeric(start..end, false)
             }
-            Span::Fitted | Span::Fixed(..) => {
-                let margin = 0.07 * (high - low);
-                Self::numeric(low - margin..high + margin)
-            }
+            Span::Counts => Self::numeric(0.0..high.max(1.0) * 1.05, true),
+            Span::Whole => Self::numeric(fitted(0.0), true),
+            Span::Fitted(least) => Self::numeric(fitted(least), false),
+            Span::Fixed(..) => Self::numeric(fitted(0.0), false),
         }
     }
 
-    fn numeric(range: Range<f64>) -> Self {
-        let places = RangedCoordf64::from(range.clone()).key_points(MOST_TICKS);
+    fn numeric(range: Range<f64>, whole: bool) -> Self {
         let residue = (range.end - range.start) * 1e-9;
+        let mut places = RangedCoordf64::from(range.clone()).key_points(MOST_TICKS);
+        places.retain(|place| !whole || (place - place.round()).abs() < residue);
         let label = |place: f64| round_number(if place.abs() < residue { 0.0 } else { place });
-        Self { ticks: places.into_iter().map(|place| (place, label(place))).collect(), range }
+        let mut ticks: Vec<_> = places.into_iter().map(|place| (place, label(place))).collect();
+        if !ticks.iter().any(|(_, label)| label.contains('e')) {
+            let decimals = |label: &str| label.split_once('.').map_or(0, |(_, decimals)| decimals.len());
+            let most = ticks.iter().map(|(_, label)| decimals(label)).max().unwrap_or(0);
+            for (_, label) in ticks.iter_mut().filter(|(_, label)| label != "0" && decimals(label) < most) {
+                *label += &format!(
+                    "{}{}",
+                    if label.contains('.') { "" } else { "." },
+                    "0".repeat(most - decimals(label))
+                );
+            }
+        }
+        Self { ticks, range }
     }
 }
 

@@ -3,15 +3,20 @@
 use super::{Arm, arm, group_by};
 use crate::chart::{Axis, Chart, Colour, Mark};
 use crate::page::{Block, Section};
-use crate::performance::lower_is_better;
-use crate::words::{capitalised, counted, interval, metric_name, model_name, number, signed};
+use crate::performance::{lower_is_better, metric_guide};
+use crate::words::{
+    capitalised, counted, estimate, interval, metric_heading, metric_name, model_name, number, p_value,
+    signed,
+};
 use crate::{ComparisonRow, HazardRatioRow, ReportError, Results, SummaryRow, Verdict};
 
 const MOST_FOREST_ROWS: usize = 30;
 
 pub(super) fn differences(results: &Results) -> Result<Section, ReportError> {
     let metric = &results.description.main_metric;
-    let mut rows: Vec<_> = results.comparisons.iter().filter(|row| row.metric == *metric).collect();
+    // The spread of random lists is no confidence interval, and would be read as one among these.
+    let mut rows: Vec<_> =
+        results.comparisons.iter().filter(|row| row.metric == *metric && row.against != "random").collect();
     rows.sort_by_key(|row| (!row.primary, arm!(row) != results.primary()));
     if rows.is_empty() {
         return Ok(Section::new("Comparisons", []));
@@ -30,19 +35,20 @@ pub(super) fn differences(results: &Results) -> Result<Section, ReportError> {
         let dot = forest_row(&mut chart, colour, place, row.difference, row.low.zip(row.high));
         chart.series(verdict, colour, dot);
     }
-    let mut caption = String::from(
+    let caption = String::from(
         "Paired differences with 95% intervals. ★ marks the primary comparison. The other verdicts allow for the \
          number of comparisons and the intervals do not, so an interval can miss zero while its verdict is unclear.",
     );
-    if drawn.iter().any(|row| row.against == "random") {
-        caption += " Against random lists, the bar spans the middle 95% of the lists.";
-    }
     let cells = |row: &&ComparisonRow| {
-        let range = interval(row.low, row.high, signed).unwrap_or_default();
+        let range = if is_identical(row) {
+            Some("the same in every test".into())
+        } else {
+            interval(row.low, row.high, signed)
+        };
         vec![
             name(row),
             signed(row.difference),
-            range,
+            range.unwrap_or_default(),
             p_cell(row.p),
             p_cell(row.p_adjusted),
             verdict(row).0.into(),
@@ -86,23 +92,41 @@ pub(super) fn scores(results: &Results) -> Result<Section, ReportError> {
         };
         std::iter::once(name(arm)).chain(metrics.iter().map(find)).collect()
     });
-    let header = ["model"].iter().chain(&metrics).map(|metric| capitalised(&metric_name(metric)));
+    let header = ["model"]
+        .iter()
+        .chain(&metrics)
+        .map(|metric| metric_heading(metric, results.description.time_unit.as_deref()));
     let figure = Block::figure("scores", &chart, format!("{caption}{}", left_out(rows.len())))?;
-    Ok(Section::new("Scores", [figure, Block::table(header, table)]))
+    let guide = metric_guide(metrics.iter().copied());
+    Ok(Section::new("Scores", [figure].into_iter().chain(guide).chain([Block::table(header, table)])))
 }
 
-pub(super) fn hazard_ratios(results: &Results) -> Option<Block> {
-    let cells = |row: &HazardRatioRow| {
-        vec![
-            capitalised(&results.arm_name(arm!(row))),
-            if row.adjusted { "clinical variables" } else { "nothing" }.into(),
-            number(row.hazard_ratio),
-            interval(Some(row.low), Some(row.high), number).unwrap_or_default(),
-            p_cell(Some(row.p)),
-        ]
+pub(super) fn hazard_ratios(results: &Results) -> Vec<Block> {
+    let kinds = [(false, "Hazard ratio"), (true, "Adjusted for the clinical variables")];
+    let kinds: Vec<_> = kinds
+        .iter()
+        .filter(|(adjusted, _)| results.hazard_ratios.iter().any(|row| row.adjusted == *adjusted))
+        .collect();
+    if kinds.is_empty() {
+        return Vec::new();
+    }
+    let cell = |row: &&HazardRatioRow| {
+        format!("{}, {}", estimate(row.hazard_ratio, Some(row.low), Some(row.high)), p_value(row.p))
     };
-    let header = ["Score of", "Adjusted for", "Hazard ratio per standard deviation", "95% interval", "p"];
-    (!results.hazard_ratios.is_empty()).then(|| Block::table(header, results.hazard_ratios.iter().map(cells)))
+    let rows = group_by(&results.hazard_ratios, |&row| arm!(row)).into_iter().map(|(arm, rows)| {
+        let cells = (kinds.iter())
+            .map(|(adjusted, _)| rows.iter().find(|row| row.adjusted == *adjusted).map_or("NA".into(), cell));
+        [capitalised(&results.arm_name(arm))].into_iter().chain(cells).collect()
+    });
+    let text = "Each model's hazard ratio per standard deviation of its score. Above 1, patients with higher \
+                scores have events sooner.";
+    let header = ["Model"].into_iter().chain(kinds.iter().map(|(_, name)| *name));
+    vec![Block::Text(text.into()), Block::table(header, rows)]
+}
+
+/// Whether two arms never differed, as when focus finds no support for the list.
+pub(super) fn is_identical(row: &ComparisonRow) -> bool {
+    (row.low, row.high) == (Some(0.0), Some(0.0))
 }
 
 /// Draws the interval, and returns the estimate's dot.
@@ -126,8 +150,8 @@ fn left_out(rows: usize) -> String {
 
 fn verdict(row: &ComparisonRow) -> (&'static str, Colour) {
     match row.verdict {
-        Verdict::Helped => ("helped", Colour::GREEN),
-        Verdict::Hurt => ("hurt", Colour::RED),
+        Verdict::Helped => ("better", Colour::GREEN),
+        Verdict::Hurt => ("worse", Colour::RED),
         Verdict::Unclear => ("unclear", Colour::GREY),
     }
 }
@@ -140,7 +164,6 @@ impl Results {
     pub(super) fn rival_name(&self, row: &ComparisonRow) -> String {
         match row.against.split_once('/') {
             Some((model, strategy)) => self.arm_name(Arm { model, strategy, list: "" }),
-            None if row.against == "random" => "random lists".into(),
             None => model_name(&row.against),
         }
     }

@@ -1,10 +1,11 @@
 //! The answers that open a study's page. They put the study's verdicts into words and never decide one.
 
-use super::{Arm, BASELINE, arm};
+use super::comparisons::is_identical;
+use super::{Arm, BASELINE, WITH_CLINICAL, arm, is_linear};
 use crate::page::{Finding, Tone};
 use crate::performance::performance;
 use crate::words::{
-    capitalised, counted, estimate, interval, listed, metric_name, model_name, p_value, signed,
+    capitalised, counted, estimate, interval, listed, metric_name, number, p_value, signed, strategy_name,
 };
 use crate::{ComparisonRow, MetricRow, Observed, Results, Verdict};
 
@@ -15,20 +16,35 @@ const NO_LIST: &str = "No gene list was given. Add one with --genes.";
 pub(super) fn findings(results: &Results, tested: &Observed) -> Vec<Finding> {
     let primary = results.primary();
     let metric = &results.description.main_metric;
-    let score = results.summary.iter().find(|row| arm!(row) == primary && row.metric == *metric);
-    let score = score.map(|row| MetricRow {
+    let score = results.score(primary).map(|row| MetricRow {
         metric: metric.clone(),
         value: Some(row.mean),
         low: row.low,
         high: row.high,
     });
-    vec![
-        performance(&results.arm_name(primary), score.as_ref(), tested),
-        against_ridge(results),
-        against_clinical(results),
-        against_baseline(results),
-        against_random(results),
-    ]
+    let mut first =
+        performance(&results.arm_name(primary), "patients that it never saw", score.as_ref(), tested);
+    first.text.extend(glossary(results).map(|sentence| format!(" {sentence}")));
+    [first, against_ridge(results), against_clinical(results)]
+        .into_iter()
+        .chain(added_to_clinical(results))
+        .chain([against_baseline(results), against_random(results)])
+        .collect()
+}
+
+/// What the primary arm's name means.
+fn glossary(results: &Results) -> impl Iterator<Item = String> {
+    let Arm { model, strategy, .. } = results.primary();
+    let kind = if is_linear(model) { "a penalised linear model" } else { "a neural network" };
+    let effect = match strategy {
+        "filtering" => Some("keeps only the listed genes"),
+        "weighting" => Some("holds back the genes outside the list"),
+        "bioexpl" => Some("makes it see patients as alike when their listed genes are"),
+        "focus" => Some("gives the listed genes more weight, as far as the training data support it"),
+        _ => None,
+    };
+    let guided = effect.map(|effect| format!("{} {effect}.", capitalised(strategy_name(strategy))));
+    [format!("{} is {kind}.", capitalised(&results.model_name(model)))].into_iter().chain(guided)
 }
 
 fn against_ridge(results: &Results) -> Finding {
@@ -58,14 +74,19 @@ fn against_clinical(results: &Results) -> Finding {
             _ => untested(question, "The study has no comparison with the clinical model."),
         };
     };
-    let model = format!("{}+clinical", primary.model);
-    let combined = results.comparison(Arm { model: &model, ..primary }, "clinical");
+    answered(question, alone, [sentence(results, alone)])
+}
+
+fn added_to_clinical(results: &Results) -> Option<Finding> {
+    let primary = results.primary();
+    let model = format!("{}{WITH_CLINICAL}", primary.model);
+    let combined = results.comparison(Arm { model: &model, ..primary }, "clinical")?;
     let adjusted = results.hazard_ratios.iter().find(|row| row.adjusted && arm!(row) == primary).map(|row| {
         let ratio = estimate(row.hazard_ratio, Some(row.low), Some(row.high));
         format!("Adjusted for the clinical variables, the hazard ratio per standard deviation of the score is {ratio}.")
     });
-    let sentences = [alone].into_iter().chain(combined).map(|row| sentence(results, row));
-    answered(question, alone, sentences.chain(adjusted))
+    let sentences = [sentence(results, combined)].into_iter().chain(adjusted);
+    Some(answered("Does it predict better with them than they do alone?", combined, sentences))
 }
 
 fn against_baseline(results: &Results) -> Finding {
@@ -106,10 +127,11 @@ fn against_random(results: &Results) -> Finding {
     };
     let draws = results.random_lists.iter().filter(|list| list.draw > 0).count();
     let mut sentences = vec![format!(
-        "The list {} {} of the same size: {}.",
-        outcome(row.verdict),
+        "The list did better than {} of {} of the same size{}. On average, {}.",
+        draws - results.random_lists_as_good(),
         counted(draws, "random list"),
-        evidence(row)
+        row.p.map(|p| format!(" ({})", p_value(p))).unwrap_or_default(),
+        difference(row)
     )];
     if draws < FEWEST_DECISIVE_LISTS {
         sentences
@@ -145,23 +167,33 @@ fn outcome(verdict: Verdict) -> &'static str {
 }
 
 fn sentence(results: &Results, row: &ComparisonRow) -> String {
-    let subject = capitalised(&results.arm_name(arm!(row)));
-    let rival = match row.against.split_once('/') {
-        Some((model, BASELINE)) if model == row.model => format!("{} without a list", model_name(model)),
-        None if row.against == "clinical" => "the clinical model".into(),
+    let subject = match arm!(row) {
+        arm if arm == results.primary() && results.description.lists.len() < 2 => "The model".into(),
+        arm => capitalised(&results.arm_name(arm)),
+    };
+    let (model, strategy) = row.against.split_once('/').unwrap_or((&row.against, BASELINE));
+    let rival = match (model, strategy) {
+        ("clinical", _) => "the clinical model".into(),
+        (_, BASELINE) if model == row.model => format!("{} without a list", results.model_name(model)),
         _ => results.rival_name(row),
     };
-    format!("{subject} {} {rival}: {}.", outcome(row.verdict), evidence(row))
+    let scores = results
+        .score(arm!(row))
+        .map(|own| format!(" ({} against {})", number(own.mean), number(own.mean - row.difference)));
+    let corrected = if row.primary { "" } else { "corrected " };
+    let range = interval(row.low, row.high, signed).map(|range| format!("95% interval {range}"));
+    let details: Vec<_> =
+        range.into_iter().chain(row.p_adjusted.map(|p| format!("{corrected}{}", p_value(p)))).collect();
+    let evidence = match details[..] {
+        _ if is_identical(row) => "they scored the same in every test".into(),
+        [] => difference(row),
+        _ => format!("{} ({})", difference(row), details.join(", ")),
+    };
+    format!("{subject} {} {rival}{}: {evidence}.", outcome(row.verdict), scores.unwrap_or_default())
 }
 
-fn evidence(row: &ComparisonRow) -> String {
-    let kind = if row.against == "random" { "middle 95% of lists" } else { "95% interval" };
-    let range = interval(row.low, row.high, signed).map(|range| format!("{kind} {range}"));
-    let corrected = if row.primary || row.against == "random" { "" } else { "corrected " };
-    let p = row.p_adjusted.map(|p| format!("{corrected}{}", p_value(p)));
-    let details: Vec<_> = range.into_iter().chain(p).collect();
-    let details = if details.is_empty() { String::new() } else { format!(" ({})", details.join(", ")) };
-    format!("the difference in {} is {}{details}", metric_name(&row.metric), signed(row.difference))
+fn difference(row: &ComparisonRow) -> String {
+    format!("the difference in {} is {}", metric_name(&row.metric), signed(row.difference))
 }
 
 impl Results {

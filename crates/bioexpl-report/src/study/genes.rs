@@ -39,7 +39,9 @@ pub(super) fn section(results: &Results) -> Result<Section, ReportError> {
     let mut caption = format!("The features on which {} relies most.", results.arm_name(*first));
     if has_list {
         let listed = ranked.iter().take(top).filter(|row| row.curated).count();
-        caption += &format!(" Its top {top} hold {listed} from the list.");
+        caption += &format!(
+            " Those on the list come first, and each has its overall rank. The top {top} hold {listed} from the list."
+        );
     }
     let raises = match (&results.observed, &results.description.positive) {
         (Observed::Survival(_), _) => "the predicted risk".into(),
@@ -48,8 +50,9 @@ pub(super) fn section(results: &Results) -> Result<Section, ReportError> {
     };
     let guide = format!(
         "Importance is the mean absolute attribution on test patients, and 1 is the average feature. ▲ means that \
-         higher values raise {raises}, and ▼ that they lower it. Stability is the share of folds with the feature \
-         in the top {top}. A ranking describes the model: it does not show that a gene causes the outcome."
+         higher values raise {raises}, and ▼ that they lower it; the number beside it is 1 if that holds alike for \
+         every patient. Stability is the share of folds with the feature in the top {top}. A ranking describes the \
+         model: it does not show that a gene causes the outcome."
     );
     let figure = Block::figure("genes", &head_chart(ranked, has_list), caption)?;
     let rankings = arms.iter().enumerate().map(|(place, (arm, rows))| {
@@ -60,16 +63,19 @@ pub(super) fn section(results: &Results) -> Result<Section, ReportError> {
 }
 
 fn head_chart(ranked: &[&ImportanceRow], has_list: bool) -> Chart {
-    let head = &ranked[..ranked.len().min(GENES_IN_FIGURE)];
+    // Guidance can fill the top with listed genes, which would hide every new one.
+    let used = (1..).zip(ranked.iter().copied()).filter(|(_, row)| row.importance > 0.0);
+    let listed = used.clone().filter(|(_, row)| row.curated).take(GENES_IN_FIGURE / 2);
+    let head: Vec<_> = listed.chain(used.filter(|(_, row)| !row.curated)).take(GENES_IN_FIGURE).collect();
     let arrow = |row: &ImportanceRow| match row.direction {
         direction if direction > 0.0 => " ▲",
         direction if direction < 0.0 => " ▼",
         _ => "",
     };
-    let names = head.iter().map(|row| format!("{}{}", row.gene, arrow(row)));
-    let longest = head.iter().map(|row| row.importance).fold(0.0, f64::max);
+    let names = head.iter().map(|(rank, row)| format!("{rank}. {}{}", row.gene, arrow(row)));
+    let longest = head.iter().map(|(_, row)| row.importance).fold(0.0, f64::max);
     let mut chart = Chart::new(Axis::between("Importance", 0.0, longest * 1.05), Axis::named("", names));
-    for (place, row) in (0..).zip(head) {
+    for (place, (_, row)) in (0..).zip(&head) {
         let bar = Mark::Bar([(0.0, f64::from(place) - 0.34), (row.importance, f64::from(place) + 0.34)]);
         match (has_list, row.curated) {
             (false, _) => chart.mark(Colour::BLUE, bar),

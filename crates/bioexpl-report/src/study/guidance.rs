@@ -2,11 +2,11 @@
 
 use bioexpl_metrics::{mean, median};
 
-use super::{Arm, BASELINE, arm, group_by};
+use super::{Arm, BASELINE, group_by};
 use crate::chart::{Axis, Chart, Colour, Mark, Point};
 use crate::page::{Block, Section};
 use crate::performance::lower_is_better;
-use crate::words::{capitalised, counted, metric_name, model_name, number, setting, strategy_name};
+use crate::words::{capitalised, counted, metric_name, number, setting, strategy_name};
 use crate::{PathRow, RandomListRow, ReportError, Results};
 
 const HISTOGRAM_BINS: usize = 20;
@@ -27,22 +27,19 @@ fn random_lists(results: &Results) -> Result<Vec<Block>, ReportError> {
         results.random_lists.iter().partition(|row| row.draw == 0);
     let (Some(curated), false) = (curated.first(), random.is_empty()) else { return Ok(Vec::new()) };
     let scores: Vec<f64> = random.iter().map(|row| row.value).collect();
-    let as_good = |&&score: &&f64| {
-        if lower_is_better(&curated.metric) { score <= curated.value } else { score >= curated.value }
-    };
     let metric = metric_name(&curated.metric);
     let score_caption = format!(
         "With the curated list, the {metric} in the first repeat is {}. Of {}, tuned alike on the same patients, {} \
          did at least as well.",
         number(curated.value),
         counted(random.len(), "random list"),
-        scores.iter().filter(as_good).count()
+        results.random_lists_as_good()
     );
     let counts: Vec<f64> = random.iter().map(|row| row.listed_in_top as f64).collect();
     let top = results.top_genes();
     let count_caption = format!(
-        "The curated list has {} of its genes in its model's top {top}; the median random list has {}. Guidance \
-         lifts any list's genes, so only the excess over random lists says something about the biology.",
+        "In the first repeat, the curated list has {} of its genes in its model's top {top}; the median random \
+         list has {}. Guidance can lift any list's genes, so only the excess over random lists counts.",
         curated.listed_in_top,
         median(&counts).map_or("NA".into(), setting)
     );
@@ -75,7 +72,8 @@ fn histogram(label: &str, random: &[f64], curated: f64, whole: bool) -> Chart {
     for value in random {
         counts[(((value - start) / width) as usize).min(HISTOGRAM_BINS - 1)] += 1.0;
     }
-    let mut chart = Chart::new(Axis::new(label), Axis::counts("Random lists"));
+    let axis = if whole { Axis::whole(label) } else { Axis::new(label) };
+    let mut chart = Chart::new(axis, Axis::counts("Random lists"));
     for (bin, count) in (0..).zip(counts).filter(|&(_, count)| count > 0.0) {
         let edge = |share: f64| start + (f64::from(bin) + share) * width;
         chart.series("random lists", Colour::GREY, Mark::Bar([(edge(0.04), 0.0), (edge(0.96), count)]));
@@ -94,14 +92,16 @@ fn path(results: &Results, strategy: &str, rows: &[&PathRow]) -> Result<Option<B
     }
     let label = match strategy {
         "focus" => "The list's share of the input variance",
-        "weighting" => "Penalty on genes outside the list",
+        "weighting" => "Penalty on unlisted genes, on each model's own scale",
         _ => "Lambda",
     };
     let names = settings
         .iter()
         .map(|&value| if strategy == "focus" && value == 0.0 { "natural".into() } else { setting(value) });
     let metric = &results.description.main_metric;
-    let mut chart = Chart::new(Axis::named(label, names), Axis::new(capitalised(&metric_name(metric))));
+    let margin = results.score(results.primary()).and_then(|row| Some((row.high? - row.low?) / 2.0));
+    let scores = Axis::at_least(capitalised(&metric_name(metric)), margin.unwrap_or(0.0));
+    let mut chart = Chart::new(Axis::named(label, names), scores);
     for ((model, rows), colour) in group_by(rows, |row| row.model.as_str()).into_iter().zip(Colour::SERIES) {
         let point = |(place, lambda): (usize, &f64)| {
             let values: Vec<f64> =
@@ -110,11 +110,11 @@ fn path(results: &Results, strategy: &str, rows: &[&PathRow]) -> Result<Option<B
         };
         let points: Vec<Point> = settings.iter().enumerate().filter_map(point).collect();
         let unguided = Arm { model, strategy: BASELINE, list: "" };
-        if let Some(row) = results.summary.iter().find(|row| arm!(row) == unguided && row.metric == *metric) {
+        if let Some(row) = results.score(unguided) {
             chart.mark(colour, Mark::Horizontal(row.mean));
         }
         chart.mark(colour, Mark::Line(points.clone()));
-        chart.series(&model_name(model), colour, Mark::Dots(points));
+        chart.series(&results.model_name(model), colour, Mark::Dots(points));
     }
     let caption = format!(
         "Mean test score of {} at each setting; a dashed line is that model without a list. The study chose its \
@@ -122,4 +122,16 @@ fn path(results: &Results, strategy: &str, rows: &[&PathRow]) -> Result<Option<B
         strategy_name(strategy)
     );
     Block::figure(&format!("path_{strategy}"), &chart, caption).map(Some)
+}
+
+impl Results {
+    /// How many random lists scored at least as well as the curated one.
+    pub(super) fn random_lists_as_good(&self) -> usize {
+        let Some(curated) = self.random_lists.iter().find(|row| row.draw == 0) else { return 0 };
+        let sign = if lower_is_better(&curated.metric) { -1.0 } else { 1.0 };
+        self.random_lists
+            .iter()
+            .filter(|row| row.draw > 0 && sign * row.value >= sign * curated.value)
+            .count()
+    }
 }

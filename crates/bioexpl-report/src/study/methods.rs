@@ -1,11 +1,12 @@
-//! A methods paragraph that names only what this study did, with its references.
+//! Methods paragraphs that name only what this study did, with its references.
 
-use super::{BASELINE, group_by};
+use super::{group_by, is_linear};
+use crate::kaplan_meier::follow_up_sentence;
 use crate::page::{Block, Section};
-use crate::words::{counted, listed, metric_name, model_name};
-use crate::{Observed, Results};
+use crate::words::{capitalised, counted, listed, metric_name};
+use crate::{Observed, Results, SummaryRow};
 
-const REFERENCES: [(&str, &str); 12] = [
+const REFERENCES: [(&str, &str); 14] = [
     ("cox-nnet", "Ching T, Zhu X, Garmire LX (2018). Cox-nnet. PLoS Computational Biology 14:e1006076."),
     ("deepsurv", "Katzman JL et al. (2018). DeepSurv. BMC Medical Research Methodology 18:24."),
     ("aesurv", "Shen Y et al. (2024). AESurv. Briefings in Bioinformatics."),
@@ -21,6 +22,14 @@ const REFERENCES: [(&str, &str); 12] = [
     (
         "c_index",
         "Harrell FE, Lee KL, Mark DB (1996). Multivariable prognostic models. Statistics in Medicine 15:361.",
+    ),
+    (
+        "uno_c",
+        "Uno H et al. (2011). On the C-statistics for evaluating overall adequacy of risk prediction procedures with censored survival data. Statistics in Medicine 30:1105.",
+    ),
+    (
+        "brier",
+        "Graf E et al. (1999). Assessment and comparison of prognostic classification schemes for survival data. Statistics in Medicine 18:2529.",
     ),
     (
         "resampled t",
@@ -61,9 +70,29 @@ impl Citations {
 
 pub(super) fn section(results: &Results) -> Section {
     let mut citations = Citations::default();
-    let sentences =
-        [data(results), models(results, &mut citations), statistics(results, &mut citations)].concat();
-    Section::new("Methods", [Block::Text(sentences.join(" ")), Block::List(citations.0)])
+    let paragraphs = [
+        data(results),
+        [models(results, &mut citations), training(results)].concat(),
+        [statistics(results, &mut citations), patients(results, &mut citations)].concat(),
+    ];
+    let blocks = paragraphs.map(|sentences| Block::Text(sentences.join(" ")));
+    Section::new("Methods", blocks.into_iter().chain([Block::List(citations.0)]))
+}
+
+impl Results {
+    /// An entry of `study.toml`'s `[settings]`.
+    fn setting(&self, name: &str) -> Option<&toml::Value> {
+        self.settings.get("settings")?.get(name)
+    }
+
+    fn word_setting(&self, name: &str) -> Option<&str> {
+        self.setting(name)?.as_str()
+    }
+
+    /// The scores of every arm that uses the features alone.
+    fn molecular(&self) -> impl Iterator<Item = &SummaryRow> {
+        self.summary.iter().filter(|row| !row.model.ends_with("clinical"))
+    }
 }
 
 fn data(results: &Results) -> Vec<String> {
@@ -75,12 +104,22 @@ fn data(results: &Results) -> Vec<String> {
         study.version,
         study.seed
     )];
-    if !study.transforms.is_empty() {
-        let transforms: Vec<_> =
-            study.transforms.iter().map(|(block, transform)| format!("{block}: {transform}")).collect();
-        sentences
-            .push(format!("Preprocessing was fitted without the test patients ({}).", transforms.join("; ")));
+    if let Observed::Survival(survival) = &results.observed {
+        sentences.extend(follow_up_sentence(survival, study.time_unit.as_deref()));
     }
+    let scales = match &study.transforms[..] {
+        [] => String::new(),
+        [(_, transform)] => format!(" ({transform})"),
+        several => {
+            let scales: Vec<_> =
+                several.iter().map(|(block, transform)| format!("{block}: {transform}")).collect();
+            format!(" ({})", scales.join("; "))
+        }
+    };
+    sentences.push(format!(
+        "Features{scales} were standardised on the training patients and clipped at five standard deviations, with \
+         missing values set to the training mean."
+    ));
     if !study.lists.is_empty() {
         let lists = study.lists.iter().map(|(name, size)| format!("{name} ({})", counted(*size, "feature")));
         sentences.push(format!(
@@ -89,54 +128,100 @@ fn data(results: &Results) -> Vec<String> {
             listed(lists)
         ));
     }
-    if !study.covariates.is_empty() {
-        sentences.push(format!("The clinical model used {}.", listed(&study.covariates)));
-    }
     sentences
 }
 
 fn models(results: &Results, citations: &mut Citations) -> Vec<String> {
-    let study = &results.description;
-    let molecular = || results.summary.iter().filter(|row| !row.model.ends_with("clinical"));
-    let models = group_by(molecular(), |row| row.model.as_str());
-    let models = listed(models.iter().map(|(model, _)| model_name(model) + &citations.cite(model)));
-    let mut sentences = vec![format!("We fitted {models}.")];
-    for (strategy, _) in
-        group_by(molecular().filter(|row| row.strategy != BASELINE), |row| row.strategy.as_str())
-    {
+    let models = group_by(results.molecular(), |row| row.model.as_str());
+    let models = listed(models.iter().map(|(model, _)| results.model_name(model) + &citations.cite(model)));
+    let loss = match (&results.observed, results.word_setting("ties")) {
+        (Observed::Survival(_), Some(ties)) => {
+            format!("Cox's partial likelihood, with {}'s rule for ties", capitalised(ties))
+        }
+        (Observed::Survival(_), None) => "Cox's partial likelihood".into(),
+        (Observed::Classes(_), _) if results.word_setting("class-weights") == Some("balanced") => {
+            "cross-entropy, with every class counting the same".into()
+        }
+        (Observed::Classes(_), _) => "cross-entropy".into(),
+        (Observed::Continuous(_), _) => "least squares".into(),
+    };
+    let mut sentences = vec![format!("We fitted {models} by {loss}.")];
+    for (strategy, _) in group_by(results.molecular(), |row| row.strategy.as_str()) {
         let meaning = match strategy {
-            "filtering" => "Filtering keeps only the listed genes",
-            "weighting" => "Weighting penalises the weights of the genes outside the list",
+            "filtering" => "Filtering kept only the listed genes",
+            "weighting" => "Weighting put a stronger penalty on the weights of the genes outside the list",
+            "bioexpl" if results.word_setting("geometry") == Some("cosine") => {
+                "BioExPL added a loss that aligns the cosine similarities between patients in a hidden layer with \
+                 those on the listed genes"
+            }
             "bioexpl" => {
-                "BioExPL aligns the distances between patients in a hidden layer with those on the listed genes"
+                "BioExPL added a loss that aligns the distances between patients in a hidden layer with those on the \
+                 listed genes"
             }
             "focus" => {
-                "Focus gives the listed genes a larger share of the input variance, and weights each share by its validation likelihood"
+                "Focus averaged the unguided model with models in which the listed genes were scaled to larger shares \
+                 of the input variance, weighting each by its validation likelihood and a prior that favours the \
+                 unguided one"
             }
             _ => continue,
         };
         sentences.push(format!("{meaning}{}.", citations.cite(strategy)));
     }
-    sentences.push(match study.folds {
+    if !results.description.covariates.is_empty() {
+        sentences.push(format!(
+            "The clinical model was {} on {}. Each combined model was a second, linear model on the two models' \
+             validation scores.",
+            results.model_name("ridge"),
+            listed(&results.description.covariates)
+        ));
+    }
+    sentences
+}
+
+fn training(results: &Results) -> Vec<String> {
+    let study = &results.description;
+    let testing = match study.folds {
         1 => "Models were tested on the fixed test set.".into(),
         folds => format!(
-            "All models were tested on the same {folds} folds, in {}.",
+            "All models were tested on the same {folds} folds, stratified by outcome, in {}.",
             counted(study.repeats, "repeat")
         ),
-    });
-    let tuning = match study.validation.as_str() {
-        "single" => "Settings were chosen on one validation fold, apart from the test patients.",
-        _ => {
-            "Settings were chosen by cross-validation within the training patients, and the inner models were averaged."
-        }
     };
-    sentences.push(tuning.into());
+    let single = study.validation == "single";
+    let tuning = if single {
+        "Penalties and other settings were chosen by the likelihood on one validation fold of the training patients."
+    } else {
+        "Penalties and other settings were chosen by the likelihood in a cross-validation within the training \
+         patients, and the inner models were averaged."
+    };
+    let mut sentences = vec![testing, tuning.into()];
+    if results.molecular().any(|row| !is_linear(&row.model)) {
+        let count = |name| results.setting(name)?.as_integer();
+        if let (Some(patience), Some(epochs), Some(kept)) =
+            (count("patience"), count("epochs"), results.word_setting("restore"))
+        {
+            let length = match patience {
+                0 => format!("for {epochs} epochs"),
+                _ => format!(
+                    "until {patience} epochs brought no better validation loss, or for {epochs} at most"
+                ),
+            };
+            sentences.push(format!("Networks trained {length}, and the {kept} epoch was kept."));
+        }
+        if !single && results.setting("optimiser").is_none() {
+            sentences
+                .push("Each was fitted with two update rules, weighted by validation likelihood.".into());
+        }
+    }
     sentences
 }
 
 fn statistics(results: &Results, citations: &mut Citations) -> Vec<String> {
     let study = &results.description;
-    let metric = metric_name(&study.main_metric) + &citations.cite(&study.main_metric);
+    let mut metric = metric_name(&study.main_metric) + &citations.cite(&study.main_metric);
+    if matches!(results.observed, Observed::Classes(_)) && study.positive.is_none() {
+        metric += " of each class against the rest, averaged over the classes";
+    }
     let intervals = match study.folds {
         1 => format!("a bootstrap over the test patients{}", citations.cite("bootstrap")),
         _ => format!(
@@ -144,7 +229,16 @@ fn statistics(results: &Results, citations: &mut Citations) -> Vec<String> {
             citations.cite("resampled t")
         ),
     };
-    let mut sentences = vec![format!("The main metric was the {metric}. Intervals come from {intervals}.")];
+    let mut sentences = vec![format!(
+        "The main metric was the {metric}. Intervals and two-sided p-values come from {intervals}."
+    )];
+    if results.summary.iter().any(|row| row.metric == "uno_c") {
+        sentences.push(format!(
+            "Uno's C{}, the time-dependent AUC and the Brier score{} were weighted by the inverse probability of censoring.",
+            citations.cite("uno_c"),
+            citations.cite("brier")
+        ));
+    }
     if let Some(row) = results.comparisons.iter().find(|row| row.primary && row.against != "random") {
         let (arm, rival) = (results.arm_name(super::arm!(row)), results.rival_name(row));
         sentences.push(format!("The primary comparison was {arm} against {rival}."));
@@ -163,10 +257,24 @@ fn statistics(results: &Results, citations: &mut Citations) -> Vec<String> {
             counted(draws, "random gene list")
         ));
     }
+    sentences
+}
+
+fn patients(results: &Results, citations: &mut Citations) -> Vec<String> {
+    let mut sentences = Vec::new();
     if matches!(results.observed, Observed::Survival(_)) {
-        let mark = citations.cite("kaplan-meier");
-        sentences
-            .push(format!("Risk groups were described by Kaplan-Meier curves{mark} and the log-rank test."));
+        sentences.push(format!(
+            "Risk groups were split at the median validation score of the training patients, and described by \
+             Kaplan-Meier curves{} and the log-rank test.",
+            citations.cite("kaplan-meier")
+        ));
+    }
+    if !results.hazard_ratios.is_empty() {
+        let scores = match results.description.folds {
+            1 => "the standardised test scores",
+            _ => "the first repeat's test scores, standardised within each fold",
+        };
+        sentences.push(format!("Hazard ratios come from a Cox model on {scores}, with Wald intervals."));
     }
     if !results.importance.is_empty() {
         let mark = citations.cite("integrated gradients");

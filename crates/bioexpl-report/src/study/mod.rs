@@ -15,9 +15,11 @@ use crate::page::{Block, Page, Section};
 use crate::patients::Patients;
 use crate::performance::exclusions;
 use crate::words::{counted, model_name, shorten, strategy_name};
-use crate::{Observed, ReportError, Results};
+use crate::{Observed, ReportError, Results, SummaryRow};
 
 const BASELINE: &str = "baseline";
+/// Ends the name of a model that is combined with the clinical one.
+const WITH_CLINICAL: &str = "+clinical";
 
 /// Writes a study's `report.html` and `figures/*.svg`. The same results always give the same bytes.
 pub fn write_report(results: &Results, dir: impl AsRef<Path>) -> Result<(), ReportError> {
@@ -71,6 +73,10 @@ fn patient_section(results: &Results, patients: &Patients<'_>) -> Result<Section
     Ok(Section::new("Patients", blocks))
 }
 
+fn is_linear(model: &str) -> bool {
+    matches!(model, "ridge" | "elastic-net")
+}
+
 /// A model with its strategy and gene list.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 struct Arm<'a> {
@@ -116,14 +122,27 @@ impl Results {
 
     /// An arm in prose. Its list goes unnamed if it is the study's only one.
     fn arm_name(&self, arm: Arm<'_>) -> String {
-        let mut name = model_name(arm.model);
+        let molecular = arm.model.strip_suffix(WITH_CLINICAL);
+        let mut name = self.model_name(molecular.unwrap_or(arm.model));
         if arm.strategy != BASELINE && !arm.strategy.is_empty() {
             name += &format!(" with {}", strategy_name(arm.strategy));
         }
         if !arm.list.is_empty() && !matches!(&self.description.lists[..], [(only, _)] if only == arm.list) {
             name += &format!(" ({})", shorten(arm.list, 40));
         }
-        name
+        name + molecular.map_or("", |_| " + clinical")
+    }
+
+    fn model_name(&self, model: &str) -> String {
+        match self.observed {
+            Observed::Survival(_) if model == "ridge" => "ridge Cox".into(),
+            _ => model_name(model),
+        }
+    }
+
+    /// An arm's main metric.
+    fn score(&self, arm: Arm<'_>) -> Option<&SummaryRow> {
+        self.summary.iter().find(|row| arm!(row) == arm && row.metric == self.description.main_metric)
     }
 
     /// The primary arm's out-of-fold predictions in the first repeat.

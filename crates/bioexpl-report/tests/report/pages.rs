@@ -34,7 +34,7 @@ fn a_survival_study_answers_every_question_and_stays_small() {
     assert!(answer(&page, "beat ridge Cox?").contains(">Unclear<"));
     assert!(answer(&page, "clinical variables?").contains(">No, worse<"));
     assert!(answer(&page, "gene list help?").contains("did better than Cox-nnet without a list"));
-    assert!(answer(&page, "random genes?").contains("did better than 39 random lists"));
+    assert!(answer(&page, "random genes?").contains(" of 39 random lists"));
     assert!(page.contains("not for clinical decisions") && page.contains("Number at risk"));
     let expected = "calibration differences genes kaplan_meier listed_in_top path_bioexpl path_focus random_lists scores";
     assert_eq!(figures.join(" "), expected);
@@ -64,13 +64,14 @@ fn an_unclear_verdict_is_never_worded_as_a_gain() {
         (row.difference, row.low, row.high, row.verdict) = (0.05, Some(0.01), Some(0.09), Verdict::Unclear);
     }
     let (page, _) = draw("unclear", &results);
-    for question in ["beat ridge Cox?", "clinical variables?", "gene list help?", "random genes?"] {
+    for question in ["beat ridge Cox?", "clinical variables?", "gene list help?"] {
         let text = answer(&page, question);
         assert!(
             text.contains(">Unclear<") && text.contains("no clear difference") && !text.contains("better"),
             "{text}"
         );
     }
+    assert!(answer(&page, "random genes?").contains(">Unclear<"));
 }
 
 #[test]
@@ -185,4 +186,58 @@ fn a_validation_with_one_risk_group_says_so() {
             .to_string()
             .contains("300 predictions for 1 outcomes")
     );
+}
+
+#[test]
+fn random_lists_are_counted_and_kept_out_of_the_forest_plot() {
+    for (task, beaten) in [(Task::Survival, 9), (Task::Regression, 29)] {
+        let mut results = study(task, 10, "curated", &[]);
+        // The curated list ties with the tenth random one, and a tie is no win.
+        results.random_lists.iter_mut().for_each(|row| row.value = row.draw as f64);
+        results.random_lists[0].value = 10.0;
+        let (page, _) = draw("random", &results);
+        assert!(answer(&page, "random genes?").contains(&format!("better than {beaten} of 39 random lists")));
+        assert!(!page.contains("vs random"));
+    }
+}
+
+#[test]
+fn the_methods_follow_the_settings() {
+    let mut results = study(Task::Survival, 10, "curated", &[]);
+    let mut methods = |settings: &str| {
+        results.settings = format!("[settings]\nepochs = 50\n{settings}").parse().unwrap();
+        draw("methods", &results).0.split_once("<h2>Methods").unwrap().1.to_owned()
+    };
+    let usual = methods("patience = 7\nrestore = 'best'\nties = 'efron'");
+    assert!(
+        ["until 7 epochs", "best epoch", "Efron", "two update rules"].iter().all(|text| usual.contains(text))
+    );
+    let chosen = methods("patience = 0\nrestore = 'last'\nties = 'breslow'\noptimiser = 'adam'");
+    assert!(["for 50 epochs", "last epoch", "Breslow"].iter().all(|text| chosen.contains(text)));
+    assert!(!chosen.contains("two update rules"));
+}
+
+#[test]
+fn new_genes_are_drawn_even_when_listed_ones_fill_the_top() {
+    let mut results = study(Task::Survival, 300, "curated", &[]);
+    let ranked =
+        results.importance.iter_mut().filter(|row| row.strategy == "focus" && row.model == "cox-nnet");
+    ranked.enumerate().for_each(|(rank, row)| row.curated = rank < 100);
+    let (page, _) = draw("new-genes", &results);
+    assert!(page.contains("\n101. GENE") && page.contains("\n10. GENE") && !page.contains("\n11. GENE"));
+}
+
+#[test]
+fn a_validation_says_when_predicted_survival_is_off() {
+    let mut validation = validation();
+    let Observed::Survival(survival) = &validation.observed else { unreachable!() };
+    let time = bioexpl_metrics::median(survival.times()).unwrap();
+    let observed = bioexpl_metrics::KaplanMeier::fit(survival).unwrap().survival_at(time);
+    validation.detail_columns = vec![format!("survival_{time}")];
+    for (predicted, expected) in [(observed - 0.01, ">No clear error<"), (observed / 2.0, ">No<")] {
+        validation.details.fill(vec![predicted]);
+        let dir = folder("calibrated");
+        write_validation(&validation, &dir).unwrap();
+        assert!(answer(&html(&dir), "right on average?").contains(expected));
+    }
 }
