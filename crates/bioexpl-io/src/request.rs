@@ -98,7 +98,7 @@ pub struct FeatureRequest {
 }
 
 /// The outcome, and the other things that are known about each sample.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
 #[cfg_attr(feature = "clap", derive(clap::Args), command(about = None, long_about = None))]
 #[serde(rename_all = "kebab-case")]
 pub struct OutcomeRequest {

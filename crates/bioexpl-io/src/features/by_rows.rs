@@ -27,7 +27,9 @@ impl Naming {
             && gene_id.is_some_and(|column| column > 0)
             && matrix.is_text(0)
             && !first_names.iter().any(|name| is_gene_id(name));
-        let symbol = find(SYMBOL).or(has_symbols.then_some(0));
+        // cBioPortal's probes have their genes under `NAME`.
+        let assayed = || find("entitystableid").and(find("name"));
+        let symbol = find(SYMBOL).or_else(assayed).or(has_symbols.then_some(0));
         let mut texts = matrix.words.keys().copied().filter(|&column| matrix.is_text(column));
         let first = Some(0).filter(|&first| {
             let has_others = symbol.is_some() || texts.clone().next().is_some();

@@ -93,11 +93,9 @@ pub(crate) fn orient(matrix: Matrix, clue: Clue<'_>, log: &mut Log) -> Result<Me
             (guess_features_in_rows(&matrix), own_column(None), ", judging by the names and the shape")
         }
     };
-    if matrix.decimal_comma {
-        log.decided(&matrix.file, "numbers have decimal commas");
-    }
+    let format = &matrix.format;
     if features_in_rows {
-        log.decided(&matrix.file, format!("features are in rows and samples in columns{reason}"));
+        log.decided(&matrix.file, format!("{format}; features are in rows and samples in columns{reason}"));
         return by_rows(matrix, 0, log);
     }
     let named = match column.map(|column| matrix.header[column].as_str()) {
@@ -105,7 +103,7 @@ pub(crate) fn orient(matrix: Matrix, clue: Clue<'_>, log: &mut Log) -> Result<Me
         Some(name) => format!("named in {name:?}"),
         None => "numbered from 1 for want of names".into(),
     };
-    log.decided(&matrix.file, format!("samples are in rows, {named}{reason}"));
+    log.decided(&matrix.file, format!("{format}; samples are in rows, {named}{reason}"));
     Ok(by_columns(matrix, column, log))
 }
 

@@ -49,7 +49,9 @@ pub(super) fn lines(source: &Source, log: &mut Log) -> Result<Lines> {
             log.decided(source, format!("the sheet {name:?} is read; {source}/SHEET picks one of {sheets}"));
             file = format!("{source}/{name}");
         }
-        return Ok(Lines::new(file, Box::new(Cursor::new(text))));
+        let mut lines = Lines::new(file, Box::new(Cursor::new(text)));
+        lines.is_sheet = true;
+        return Ok(lines);
     }
     Err(Cause::Empty.at(source))
 }

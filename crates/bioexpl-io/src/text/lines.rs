@@ -12,6 +12,8 @@ use crate::source::Bytes;
 /// Reads lines of bounded length, and lets the caller look ahead.
 pub(crate) struct Lines {
     pub file: String,
+    /// Whether the text stands for a sheet of a workbook.
+    pub is_sheet: bool,
     reader: Bytes,
     ahead: VecDeque<Vec<u8>>,
     after_return: bool,
@@ -27,6 +29,7 @@ impl Lines {
         let reader = Box::new(BufReader::with_capacity(1 << 18, text));
         Self {
             file: file.to_string(),
+            is_sheet: false,
             reader,
             ahead: VecDeque::new(),
             after_return: false,

@@ -23,7 +23,8 @@ pub(crate) struct Matrix {
     pub words: BTreeMap<usize, Vec<(usize, String)>>,
     /// Each row's line in the file.
     pub lines: Vec<usize>,
-    pub decimal_comma: bool,
+    /// Such as `a tab-separated table`.
+    pub format: String,
 }
 
 impl Matrix {
@@ -68,7 +69,9 @@ impl Matrix {
         values.shrink_to_fit();
         let values =
             Array2::from_shape_vec((lines.len(), width), values).map_err(|_| Cause::Memory.at(&file))?;
-        Ok(Self { file, header, values, labels, words, lines, decimal_comma: style.decimal == ',' })
+        let format =
+            format!("{}{}", rows.format(), if style.decimal == ',' { " with decimal commas" } else { "" });
+        Ok(Self { file, header, values, labels, words, lines, format })
     }
 
     /// A column as text.

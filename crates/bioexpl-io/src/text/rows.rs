@@ -95,6 +95,16 @@ impl Rows {
         &self.lines.file
     }
 
+    pub fn format(&self) -> &'static str {
+        match self.separator() {
+            _ if self.lines.is_sheet => "an Excel sheet",
+            b'\t' => "a tab-separated table",
+            b',' => "a comma-separated table",
+            b';' => "a semicolon-separated table",
+            _ => "a space-separated table",
+        }
+    }
+
     pub fn separator(&self) -> u8 {
         self.splitter.separator
     }

@@ -1,6 +1,9 @@
 //! One file for each subcommand.
 
 mod apply;
+mod fetch;
+mod genes;
+mod inspect;
 mod score;
 mod simulate;
 mod study;
@@ -22,6 +25,9 @@ pub enum Command {
     Predict(apply::Predict),
     Explain(apply::Explain),
     Score(score::Options),
+    Inspect(Box<inspect::Options>),
+    Genes(genes::Options),
+    Fetch(fetch::Options),
     Simulate(simulate::Options),
     /// Redraw a study's report.html and figures from its tables
     Report {
@@ -43,6 +49,9 @@ impl Command {
             Self::Predict(options) => options.run(),
             Self::Explain(options) => options.run(),
             Self::Score(options) => options.run(),
+            Self::Inspect(options) => options.run(),
+            Self::Genes(options) => options.run(),
+            Self::Fetch(options) => options.run(),
             Self::Simulate(options) => options.run(),
             Self::Report { dir } => {
                 write_report(&Results::read(&dir)?, &dir)?;

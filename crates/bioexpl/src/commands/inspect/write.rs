@@ -1,0 +1,77 @@
+//! `inspect --write`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use bioexpl_data::{Cohort, CovariateValues, GeneList, Outcome};
+use bioexpl_report::{Cell, TableWriter, write_atomically};
+
+use super::Found;
+use crate::output::{feature_table, refuse_to_replace, say};
+
+impl Found<'_> {
+    pub fn write(&self, folder: &Path, force: bool) -> Result<()> {
+        let mut files = Vec::new();
+        for block in self.blocks {
+            let suffix = format!("_{}", block.name().replace(['/', '\\'], "_"));
+            let name = format!("features{}.tsv", if self.blocks.len() > 1 { &suffix } else { "" });
+            files.push((name, feature_table(self.samples, block)?));
+        }
+        if let Some(cohort) = self.cohort {
+            files.push(("outcome.tsv".into(), clinical_table(cohort)?));
+        }
+        let set = |list: &GeneList| format!("{}\tna\t{}\n", list.name, list.genes.join("\t"));
+        match self.lists {
+            [] => {}
+            [list] => files.push(("genes.txt".into(), (list.genes.join("\n") + "\n").into())),
+            lists => files.push(("genes.gmt".into(), lists.iter().map(set).collect::<String>().into())),
+        }
+        let paths: Vec<PathBuf> = files.iter().map(|(name, _)| folder.join(name)).collect();
+        refuse_to_replace(&paths, force)?;
+        for (path, (_, bytes)) in paths.iter().zip(files) {
+            write_atomically(path, bytes)?;
+            say(format_args!("Wrote {}", path.display()));
+        }
+        Ok(())
+    }
+}
+
+/// The outcome, then `patient` for the groups, `split` and the covariates, where there are any.
+fn clinical_table(cohort: &Cohort) -> Result<Vec<u8>> {
+    let side = |&test: &bool| Cell::Text(if test { "test" } else { "train" });
+    let mut columns: Vec<(&str, Vec<Cell<'_>>)> = Vec::new();
+    // Under this name, the groups are found again without --group.
+    columns.extend(
+        cohort.groups().map(|groups| ("patient", groups.iter().map(|name| Cell::Text(name)).collect())),
+    );
+    columns.extend(cohort.fixed_test().map(|sides| ("split", sides.iter().map(side).collect())));
+    for covariate in cohort.covariates() {
+        let cells = match &covariate.values {
+            CovariateValues::Numbers(numbers) => numbers.iter().copied().map(Cell::Number).collect(),
+            CovariateValues::Levels(levels) => {
+                levels.iter().map(|level| level.as_deref().map_or(Cell::Missing, Cell::Text)).collect()
+            }
+        };
+        columns.push((&covariate.name, cells));
+    }
+    let outcome: Vec<(&str, Vec<Cell<'_>>)> = match cohort.outcome() {
+        Outcome::Survival(survival) => vec![
+            ("time", survival.times().iter().copied().map(Cell::Number).collect()),
+            ("event", survival.events().iter().map(|&event| Cell::Number(event.into())).collect()),
+        ],
+        Outcome::Classes(classes) => {
+            vec![(
+                "label",
+                classes.labels().iter().map(|&label| Cell::Text(&classes.names()[label])).collect(),
+            )]
+        }
+        Outcome::Continuous(values) => vec![("target", values.iter().copied().map(Cell::Number).collect())],
+    };
+    columns.splice(..0, outcome);
+    let mut table =
+        TableWriter::new(Vec::new(), ["sample"].into_iter().chain(columns.iter().map(|column| column.0)))?;
+    for (row, sample) in cohort.samples().iter().enumerate() {
+        table.row([Cell::Text(sample)].into_iter().chain(columns.iter().map(|column| column.1[row])))?;
+    }
+    Ok(table.finish()?)
+}
