@@ -160,6 +160,10 @@ impl Draft {
                 && !context.known.is_some_and(|known| known.has_column(&column.label.name))
         });
         let reserved: Vec<String> = reserved.map(|column| column.label.name).collect();
+        if data.columns.is_empty() && !reserved.is_empty() {
+            let message = "it holds outcomes but no features; give it as --outcome, beside a table of measurements";
+            return Err(Cause::Format(message.into()).at(file));
+        }
         log.named(&file, &reserved, "columns of outcomes, splits, groups or covariates are not features");
         let mut recipes = features::recipes(std::mem::take(&mut data.columns), context.known, &file, log)?;
         if let Some(known) = context.known {

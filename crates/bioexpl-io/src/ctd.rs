@@ -102,7 +102,7 @@ impl Ctd {
             exact => exact,
         };
         let show = |disease: &&Disease| {
-            format!("\n  {}  {} ({} genes)", disease.id, disease.name, disease.genes.len())
+            format!("\n  {}  {} (genes: {})", disease.id, disease.name, disease.genes.len())
         };
         let message = match candidates.iter().take(10).map(show).collect::<String>() {
             none if none.is_empty() => {

@@ -19,11 +19,14 @@ pub(crate) const TEXT_BYTES: Limit = Limit { what: "bytes of names and other tex
 pub(crate) const SKIPPED_LINES: Limit = Limit { what: "empty or comment lines", most: 2_000_000 };
 pub(crate) const CELL_BYTES: Limit = Limit { what: "bytes in the average cell", most: 256 };
 pub(crate) const FILES: Limit = Limit { what: "files", most: 500_000 };
-pub(crate) const MUTATIONS: Limit = Limit { what: "mutations", most: 20_000_000 };
+pub(crate) const MUTATIONS: Limit = Limit { what: "mutations", most: 10_000_000 };
 pub(crate) const EDGES: Limit = Limit { what: "edges", most: 20_000_000 };
 pub(crate) const CTD_ROWS: Limit = Limit { what: "rows", most: 200_000_000 };
 #[cfg(feature = "fetch")]
 pub(crate) const DOWNLOAD_BYTES: Limit = Limit { what: "bytes in a download", most: 20_000_000_000 };
+
+/// What a string costs besides its letters, with the allocator's overhead and the slack of a growing list.
+pub(crate) const STRING_BYTES: usize = 64;
 
 /// Room for the columns of names and annotations beside the largest table.
 const ANNOTATIONS: usize = 100;

@@ -2,7 +2,7 @@
 
 use crate::error::{At, Cause, Result};
 use crate::features::{Measurements, by_rows};
-use crate::limits::{FEATURES, SAMPLES, TEXT_BYTES};
+use crate::limits::{STRING_BYTES, FEATURES, SAMPLES, TEXT_BYTES};
 use crate::notes::Log;
 use crate::text::{Lines, Matrix, Record, Rows, Table, cell};
 
@@ -45,7 +45,7 @@ fn start(mut lines: Lines) -> Result<Start> {
     let mut described = vec![("sample".to_owned(), rows.header[leading..].to_vec())];
     let (mut record, mut bytes) = (Record::default(), 0);
     while described.len() <= column_fields && rows.next(&mut record)? {
-        bytes += record.bytes.len() + record.width() * size_of::<String>() + 100;
+        bytes += record.bytes.len() + record.width() * STRING_BYTES + 100;
         TEXT_BYTES.check(bytes).at(rows.file())?;
         let cells = record.strings().split_off(leading);
         // The format's mark for a missing description.

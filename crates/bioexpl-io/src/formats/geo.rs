@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::error::{At, Cause, Result};
 use crate::features::{Measurements, Renaming, by_rows};
-use crate::limits::{SAMPLES, SKIPPED_LINES, TEXT_BYTES};
+use crate::limits::{STRING_BYTES, SAMPLES, SKIPPED_LINES, TEXT_BYTES};
 use crate::notes::Log;
 use crate::text::{Lines, Matrix, Record, Rows, Splitter, Table};
 
@@ -29,7 +29,7 @@ fn preamble(lines: &mut Lines) -> Result<Vec<(String, Vec<String>)>> {
             Some(tag) => {
                 splitter.next(lines, &mut record)?;
                 SAMPLES.check(record.width() - 1).at(&lines.file)?;
-                bytes += record.width() * size_of::<String>();
+                bytes += record.width() * STRING_BYTES;
                 described.push((tag.to_owned(), record.strings().split_off(1)));
             }
             // Free text may hold stray quotes, so it is not split.
@@ -83,7 +83,7 @@ pub(super) fn clinical(mut lines: Lines) -> Result<Table> {
                     columns.push((name, vec![String::new(); samples]));
                     columns.len() - 1
                 });
-                TEXT_BYTES.check(columns.len() * samples * size_of::<String>()).at(&lines.file)?;
+                TEXT_BYTES.check(columns.len() * samples * STRING_BYTES).at(&lines.file)?;
                 let earlier = &mut columns[column].1[sample];
                 if !earlier.is_empty() && earlier != value {
                     earlier.push_str("; ");

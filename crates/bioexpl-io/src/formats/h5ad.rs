@@ -9,7 +9,7 @@ use ndarray::Array2;
 use crate::error::{At, Cause, Result};
 use crate::features::{Label, Measurements};
 use crate::genes::is_gene_id;
-use crate::limits::{CELLS, FEATURES, Limit, SAMPLES, TEXT_BYTES, filled};
+use crate::limits::{STRING_BYTES, CELLS, FEATURES, Limit, SAMPLES, TEXT_BYTES, filled};
 use crate::names::{self, GENE_ID, SYMBOL};
 use crate::notes::Log;
 use crate::source::Source;
@@ -58,7 +58,7 @@ pub(super) fn features(source: &Source, log: &mut Log) -> Result<Measurements> {
 pub(super) fn clinical(source: &Source) -> Result<Table> {
     let read = || {
         let obs = Frame::open(&File::open_streaming(&source.path)?, "obs", SAMPLES)?;
-        TEXT_BYTES.check(obs.names.len() * obs.index.len() * size_of::<String>())?;
+        TEXT_BYTES.check(obs.names.len() * obs.index.len() * STRING_BYTES)?;
         let mut columns = vec![(String::new(), obs.index.clone())];
         for name in &obs.names {
             columns.push((name.clone(), obs.column(name)?));

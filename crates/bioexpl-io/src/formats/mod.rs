@@ -17,6 +17,8 @@ use open::{Opened, open};
 
 use crate::error::{Cause, Result};
 use crate::features::Measurements;
+use crate::genes::is_gmt;
+use crate::names;
 use crate::notes::Log;
 use crate::source::Source;
 use crate::text::{Lines, Matrix, Rows, Table};
@@ -42,6 +44,24 @@ pub(crate) fn rows(source: &Source, log: &mut Log) -> Result<Rows> {
     if geo::is_soft(&mut lines)? { geo::table(lines) } else { Rows::new(lines, log) }
 }
 
+/// The rows of a table that should be about samples, and so must be no prior.
+fn sample_rows(mut lines: Lines, log: &mut Log) -> Result<Rows> {
+    let refuse = |file: &str, what| Err(Cause::Format(format!("it has no samples: it is {what}")).at(file));
+    if is_gmt(&mut lines)? {
+        return refuse(&lines.file, "a GMT file of gene sets, for --genes or --pathways");
+    }
+    let rows = Rows::new(lines, log)?;
+    let start = rows.header.get(..20).unwrap_or(&rows.header);
+    let has = |keys: [&str; 2]| keys.iter().all(|keys| names::find(start, keys).is_some());
+    if has(["diseaseid", "directevidence"]) {
+        return refuse(rows.file(), "CTD's table of genes and diseases, for `bioexpl genes --ctd`");
+    }
+    if has(["protein1 node1", "combinedscore"]) {
+        return refuse(rows.file(), "a network from STRING, for --network");
+    }
+    Ok(rows)
+}
+
 /// `block` is the name that the user gave the table. It chooses among the data of a study or a GDC folder.
 pub(crate) fn features(source: &Source, block: &str, log: &mut Log) -> Result<Features> {
     let mut lines = match open(source, log)? {
@@ -58,7 +78,7 @@ pub(crate) fn features(source: &Source, block: &str, log: &mut Log) -> Result<Fe
     if gct::is_gct(&mut lines)? {
         return gct::features(lines, log).map(Features::Oriented);
     }
-    let rows = Rows::new(lines, log)?;
+    let rows = sample_rows(lines, log)?;
     Ok(if let Some(columns) = mutations::Columns::find(&rows.header) {
         Features::Oriented(mutations::features(source, rows, columns, log)?)
     } else if gdc::is_sample_file(&rows.header) {
@@ -84,7 +104,7 @@ pub(crate) fn clinical(source: &Source, wanted: &dyn Fn(&str) -> bool, log: &mut
     if gct::is_gct(&mut lines)? {
         return gct::clinical(lines);
     }
-    let mut rows = Rows::new(lines, log)?;
+    let mut rows = sample_rows(lines, log)?;
     if mutations::Columns::find(&rows.header).is_some() {
         return Err(Cause::NoOutcome { columns: "of a list of mutations".into() }.at(source));
     }

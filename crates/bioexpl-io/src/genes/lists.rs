@@ -8,7 +8,7 @@ use bioexpl_data::{Feature, GeneList};
 use super::{GeneTable, gene_key, is_date};
 use crate::error::{At, Cause, Result};
 use crate::formats;
-use crate::limits::{FEATURES, SKIPPED_LINES, TEXT_BYTES};
+use crate::limits::{STRING_BYTES, FEATURES, SKIPPED_LINES, TEXT_BYTES};
 use crate::names::{self, GENE_ID, SYMBOL, names_rows};
 use crate::notes::{Log, first_of};
 use crate::request::NamedPath;
@@ -25,15 +25,17 @@ pub(crate) fn read_names(path: &Path, log: &mut Log) -> Result<Vec<String>> {
     Ok(sets(&Source::new(path), log)?.into_iter().flat_map(|set| set.genes).collect())
 }
 
+/// Judges by the file's name, or by a first set that is described by an address or a Reactome id.
+pub(crate) fn is_gmt(lines: &mut Lines) -> Result<bool> {
+    let second = lines.peek(0)?.and_then(|line| line.split(|&byte| byte == b'\t').nth(1));
+    let described = second.is_some_and(|second| second.starts_with(b"http") || second.starts_with(b"R-HSA-"));
+    Ok(described || lines.file.to_lowercase().trim_end_matches(".gz").ends_with(".gmt"))
+}
+
 fn sets(source: &Source, log: &mut Log) -> Result<Vec<GeneList>> {
     let mut lines = formats::lines(source, log)?;
-    let is_gmt = lines.file.to_lowercase().trim_end_matches(".gz").ends_with(".gmt")
-        || lines
-            .peek(0)?
-            .and_then(|line| line.split(|&byte| byte == b'\t').nth(1))
-            .is_some_and(|second| second.starts_with(b"http") || second.starts_with(b"R-HSA-"));
     let mut sets = Vec::new();
-    if is_gmt {
+    if is_gmt(&mut lines)? {
         for line in content(lines)? {
             let mut cells = line.split('\t').map(|cell| cell.trim().trim_matches('"'));
             let name = cells.next().unwrap_or_default().into();
@@ -93,7 +95,7 @@ fn content(mut lines: Lines) -> Result<Vec<String>> {
     while lines.next(&mut line)? {
         // Each word will become a string of its own.
         bytes += line.len()
-            + size_of::<String>() * line.iter().filter(|byte| !byte.is_ascii_alphanumeric()).count();
+            + STRING_BYTES * line.iter().filter(|byte| !byte.is_ascii_alphanumeric()).count();
         let text = cell::clean(&line);
         if !text.is_empty() && !text.starts_with('#') && !text.starts_with("```") {
             kept.push(text.into_owned());

@@ -41,7 +41,7 @@ pub(super) const LABEL: &str = "label labels class";
 pub(super) const TARGET: &str = "target outcome y response";
 pub(super) const SPLIT: &str = "split partition traintest";
 
-/// Parts of names that reveal how a patient fared.
+/// Parts of names that reveal how a patient fared, as do the days to anything after diagnosis.
 const REVEALING: &str = "death deceased vital survival followup lastcontact lastknownalive recurr relapse \
      progression newtumorevent tumorstatus cancerstatus censor timeto outcome";
 
@@ -124,7 +124,8 @@ pub(crate) fn time_unit(name: &str) -> Option<TimeUnit> {
 
 pub(super) fn may_be_inverted(name: &str) -> bool {
     let key = key(name);
-    INVERTED.iter().any(|word| key.contains(word))
+    // In a widely shared copy of METABRIC, an `overall_survival` of 1 means alive.
+    INVERTED.iter().any(|word| key.contains(word)) || key.ends_with("survival") || key.ends_with("free")
 }
 
 /// Whether a column of this name could hold an outcome, a split or a part of one.
@@ -136,6 +137,7 @@ pub(crate) fn may_matter(name: &str) -> bool {
     role(name).is_some()
         || [LABEL, TARGET, SPLIT, "fold"].iter().any(|keys| is_one_of(&key, keys))
         || key.len() > 4 && REVEALING.split(' ').any(|part| key.contains(part)) && !name.contains('|')
+        || key.starts_with("daysto") && !key.contains("birth") && !key.contains("diagnosis")
         || name.split_once(['.', '_', ' ']).is_some_and(|(first, _)| endpoint_name(first).is_some())
 }
 

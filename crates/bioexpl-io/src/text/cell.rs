@@ -34,7 +34,7 @@ pub(crate) fn is_one_of(text: &str, words: &str) -> bool {
 
 /// The position of a text among the space-separated `words`, in any letter case.
 pub(crate) fn rank_among(text: &str, words: &str) -> Option<usize> {
-    words.split(' ').position(|word| word.eq_ignore_ascii_case(text))
+    words.as_bytes().split(|&byte| byte == b' ').position(|word| word.eq_ignore_ascii_case(text.as_bytes()))
 }
 
 /// Whether the cell marks a missing value in a column of any kind.
@@ -43,6 +43,10 @@ pub(crate) fn is_missing(text: &str) -> bool {
                          . ? -- '-- missing";
     const PHRASES: &str = "notavailable notapplicable notevaluated notreported";
     const BRACKETED: &str = "unknown discrepancy pending completed";
+    // This is asked of millions of names, and their first letter settles most.
+    if text.starts_with(|first: char| first.is_ascii_alphanumeric() && !"nNmM".contains(first)) {
+        return false;
+    }
     text.is_empty()
         || is_one_of(text, MARKS)
         || text.len() < 20 && text.starts_with(['[', 'n', 'N']) && {

@@ -8,7 +8,7 @@ use super::decimal::leading_number;
 use super::number::{Style, is_number};
 use super::{Record, Rows, cell};
 use crate::error::{At, Cause, Result};
-use crate::limits::{TEXT_BYTES, check_shape, reserve};
+use crate::limits::{STRING_BYTES, TEXT_BYTES, check_shape, reserve};
 use crate::names::names_rows;
 
 /// The cells of a table as numbers, with the few that are text kept aside.
@@ -51,13 +51,13 @@ impl Matrix {
             reserve(&mut values, width).at(&file)?;
             values.resize((row + 1) * width, f32::NAN);
             parse_row(&record, style, &mut values[row * width..], |column, text| {
-                text_bytes += text.len() + size_of::<(usize, String)>();
+                text_bytes += text.len() + 2 * STRING_BYTES;
                 words.entry(column).or_default().push((row, text.to_owned()));
             });
             let (mut cells, mut next) = (record.raw_cells(), 0);
             for (&column, names) in &mut labels {
                 let name = cell::clean(cells.nth(column - next).unwrap_or_default()).into_owned();
-                text_bytes += name.len() + size_of::<String>();
+                text_bytes += name.len() + STRING_BYTES;
                 names.push(name);
                 next = column + 1;
             }

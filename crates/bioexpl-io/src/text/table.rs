@@ -3,7 +3,7 @@
 use super::number::{self, Evidence, Style};
 use super::{Record, Rows, cell};
 use crate::error::{At, Cause, IoError, Result};
-use crate::limits::{TEXT_BYTES, check_shape};
+use crate::limits::{STRING_BYTES, TEXT_BYTES, check_shape};
 use crate::notes::first_of;
 
 /// Named columns of text.
@@ -31,7 +31,7 @@ impl Table {
         while rows.next(&mut record)? {
             let cells = record.raw_cells().zip(&kept).filter(|(_, kept)| **kept);
             for (column, (raw, _)) in columns.iter_mut().zip(cells) {
-                bytes += raw.len() + size_of::<String>();
+                bytes += raw.len() + STRING_BYTES;
                 column.push(cell::clean(raw).into_owned());
             }
             lines.push(record.line);

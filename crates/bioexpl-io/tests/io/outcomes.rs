@@ -33,7 +33,7 @@ fn usual_names_and_codings_are_found() {
 
 #[test]
 fn an_ambiguous_coding_is_asked_about() {
-    for (header, event, censored) in [("id,time,status", "2", "1"), ("id,time,censored", "0", "1")] {
+    for (header, event, censored) in [("id,time,status", "2", "1"), ("id,time,censored", "0", "1"), ("id,overall_survival_months,overall_survival", "0", "1"), ("id,dfs_time,disease_free", "no", "yes")] {
         let outcome = coded(header, event, censored);
         assert_refused(read(FEATURES, &outcome), "--event-value");
         let told =
@@ -56,7 +56,7 @@ fn tcga_tables_have_one_time_for_the_dead_and_one_for_the_living() {
 #[test]
 fn no_endpoint_or_sibling_becomes_a_feature() {
     let folder = Folder::new();
-    let table = "sample,EFS,OS,OS.time,PFI,PFI.time,days_to_last_followup,vital_status,split\n\
+    let table = "sample,EFS,OS,OS.time,PFI,PFI.time,days_to_second_surgery,vital_status,split\n\
                  P1,1,1,5,1,2,5,Dead,train\nP2,2,0,8,1,3,8,Alive,test\nP3,3,1,9,0,9,9,Dead,train\n";
     let mut request = request(folder.write("all.csv", table), None);
     for (endpoint, expected) in [(None, "P1 5; P2 8+; P3 9"), (Some("pfi"), "P1 2; P2 3; P3 9+")] {

@@ -70,7 +70,7 @@ fn ctd_finds_a_disease_but_never_guesses() {
     for query in ["MESH:D1", "d1", "Adenocarcinoma of Ear", "ear adenocarcinoma"] {
         assert!(ctd.find(query).unwrap().genes.iter().eq(["AA", "BB"]), "{query}");
     }
-    assert_refused(ctd.find("ear cancer"), "MESH:D1  Adenocarcinoma of Ear (2 genes)\n  MESH:D2");
+    assert_refused(ctd.find("ear cancer"), "MESH:D1  Adenocarcinoma of Ear (genes: 2)\n  MESH:D2");
     assert_refused(ctd.find("nose"), "no disease with curated genes is called \"nose\"");
     let as_list =
         read_with(FEATURES, OUTCOME, |request, folder| request.genes = vec![folder.write("c", CTD).into()]);
