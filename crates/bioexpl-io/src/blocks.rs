@@ -161,7 +161,8 @@ impl Draft {
         });
         let reserved: Vec<String> = reserved.map(|column| column.label.name).collect();
         if data.columns.is_empty() && !reserved.is_empty() {
-            let message = "it holds outcomes but no features; give it as --outcome, beside a table of measurements";
+            let message =
+                "it holds outcomes but no features; give it as --outcome, beside a table of measurements";
             return Err(Cause::Format(message.into()).at(file));
         }
         log.named(&file, &reserved, "columns of outcomes, splits, groups or covariates are not features");

@@ -37,6 +37,11 @@ pub fn read_cohort(request: &CohortRequest) -> Result<Loaded> {
     let sources = blocks::sources(&request.features)?;
     let outcome_source = match &request.outcome.outcome {
         Some(path) => Source::new(path),
+        None if sources[0].1.is_pipe() => {
+            return Err(
+                Cause::NoOutcomeFile("outcome that can be read, since a pipe is read once").at(&sources[0].1)
+            );
+        }
         None => formats::outcome_beside(&sources[0].1)?,
     };
     let mut table = clinical::read_table(&outcome_source, &request.outcome, log)?;

@@ -37,6 +37,10 @@ impl Source {
                 && self.path.canonicalize().is_ok_and(|path| other.path.canonicalize().ok() == Some(path))
     }
 
+    pub fn is_pipe(&self) -> bool {
+        self.path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir())
+    }
+
     pub fn file_name(&self) -> String {
         let path = self.part.as_ref().map_or(self.path.as_path(), Path::new);
         path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into()

@@ -2,7 +2,7 @@
 
 use crate::error::{At, Cause, Result};
 use crate::features::{Measurements, by_rows};
-use crate::limits::{STRING_BYTES, FEATURES, SAMPLES, TEXT_BYTES};
+use crate::limits::{FEATURES, SAMPLES, STRING_BYTES, TEXT_BYTES};
 use crate::notes::Log;
 use crate::text::{Lines, Matrix, Record, Rows, Table, cell};
 

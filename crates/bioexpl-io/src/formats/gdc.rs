@@ -8,12 +8,13 @@ use super::{bundle, rows};
 use crate::error::{At, Cause, Result};
 use crate::features::{Label, Measurements, Renaming};
 use crate::genes::is_gene_id;
-use crate::limits::filled;
+use crate::limits::{FEATURES, TEXT_BYTES, filled};
 use crate::names;
 use crate::notes::{Log, excerpt};
 use crate::source::Source;
 use crate::text::cell::{is_missing_number, key};
-use crate::text::{Matrix, Rows, Table, number};
+use crate::text::number::{self, Style};
+use crate::text::{Record, Rows, Table};
 
 /// The endings of per-sample files, each of which is one kind of measurement.
 const ENDINGS: [&str; 6] = [
@@ -52,7 +53,7 @@ struct Sample {
 }
 
 impl Sample {
-    fn read(mut rows: Rows, block: &str) -> Result<Self> {
+    fn read(mut rows: Rows, block: &str, with_symbols: bool) -> Result<Self> {
         if rows.header.len() == 2 {
             rows.without_header();
         }
@@ -61,19 +62,33 @@ impl Sample {
         let Some(column) = names::find(&rows.header, &wanted).filter(|&column| column > 0) else {
             return Err(Cause::Format("this is not a GDC file of one sample's values".into()).at(rows.file()));
         };
-        let mut matrix = Matrix::read(rows)?;
-        let name = &matrix.header[column];
-        if let Some((row, word)) =
-            matrix.words.get(&column).into_iter().flatten().find(|w| !is_missing_number(&w.1))
-        {
-            return Err(number::refusal(word).at_cell(&matrix.file, matrix.lines[*row], name));
+        let symbol = names::find(&rows.header, "genename").filter(|_| with_symbols);
+        let name = if rows.header.len() == 2 {
+            "the second column".into()
+        } else {
+            format!("{:?}", rows.header[column])
+        };
+        let (mut ids, mut symbols, mut values) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut record, mut bytes) = (Record::default(), 0);
+        while rows.next(&mut record)? {
+            bytes += record.bytes.len();
+            FEATURES.check(ids.len() + 1).and(TEXT_BYTES.check(bytes)).at(rows.file())?;
+            let text = record.cell(column);
+            values.push(match Style::PLAIN.parse(&text).map(|value| value as f32) {
+                Some(value) if value.is_finite() => value,
+                _ if is_missing_number(&text) => f32::NAN,
+                _ => {
+                    return Err(number::refusal(&text).at_cell(
+                        rows.file(),
+                        record.line,
+                        &rows.header[column],
+                    ));
+                }
+            });
+            ids.push(record.cell(0).into_owned());
+            symbols.extend(symbol.map(|symbol| record.cell(symbol).into_owned()));
         }
-        Ok(Self {
-            column: if matrix.header.len() == 2 { "the second column".into() } else { format!("{name:?}") },
-            values: matrix.values.column(column).to_vec(),
-            ids: matrix.labels.remove(&0).unwrap_or_default(),
-            symbols: names::find(&matrix.header, "genename").and_then(|column| matrix.labels.remove(&column)),
-        })
+        Ok(Self { ids, symbols: symbol.map(|_| symbols), values, column: name })
     }
 
     /// The measurements of samples that have this one's features.
@@ -133,7 +148,7 @@ fn sheets(files: &[Source], log: &mut Log) -> Result<HashMap<String, Entry>> {
 
 /// One file on its own, as a sample named after it.
 pub(super) fn single(source: &Source, rows: Rows, block: &str, log: &mut Log) -> Result<Measurements> {
-    let sample = Sample::read(rows, block)?;
+    let sample = Sample::read(rows, block, true)?;
     let values = ndarray::Array1::from(sample.values.clone()).insert_axis(ndarray::Axis(0));
     let name = source.file_name().split('.').next().unwrap_or_default().to_owned();
     Ok(sample.measurements(source, vec![name], values, log))
@@ -201,11 +216,11 @@ pub(super) fn folder(
 
 /// The first of the files, and a row for each of them, with its features in the first one's order.
 fn stack(files: &[&Source], block: &str, log: &mut Log) -> Result<(Sample, Array2<f32>)> {
-    let first = Sample::read(rows(files[0], log)?, block)?;
+    let first = Sample::read(rows(files[0], log)?, block, true)?;
     let slots: HashMap<&String, usize> = first.ids.iter().zip(0..).collect();
     let mut values = filled(files.len(), first.ids.len(), f32::NAN).at(files[0])?;
     for (file, mut row) in files.iter().zip(values.rows_mut()) {
-        let sample = Sample::read(rows(file, log)?, block)?;
+        let sample = Sample::read(rows(file, log)?, block, false)?;
         let differs = |what: String| {
             let message = format!(
                 "its features differ from those of {} ({what}); download both again from one GDC release",

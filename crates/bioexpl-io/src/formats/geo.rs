@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::error::{At, Cause, Result};
 use crate::features::{Measurements, Renaming, by_rows};
-use crate::limits::{STRING_BYTES, SAMPLES, SKIPPED_LINES, TEXT_BYTES};
+use crate::limits::{SAMPLES, SKIPPED_LINES, STRING_BYTES, TEXT_BYTES};
 use crate::notes::Log;
 use crate::text::{Lines, Matrix, Record, Rows, Splitter, Table};
 

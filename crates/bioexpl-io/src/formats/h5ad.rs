@@ -9,7 +9,7 @@ use ndarray::Array2;
 use crate::error::{At, Cause, Result};
 use crate::features::{Label, Measurements};
 use crate::genes::is_gene_id;
-use crate::limits::{STRING_BYTES, CELLS, FEATURES, Limit, SAMPLES, TEXT_BYTES, filled};
+use crate::limits::{CELLS, FEATURES, Limit, SAMPLES, STRING_BYTES, TEXT_BYTES, filled};
 use crate::names::{self, GENE_ID, SYMBOL};
 use crate::notes::Log;
 use crate::source::Source;

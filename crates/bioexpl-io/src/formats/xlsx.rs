@@ -11,6 +11,11 @@ use crate::limits::{Limit, check_shape};
 use crate::notes::{Log, first_of};
 use crate::source::Source;
 use crate::text::Lines;
+use crate::text::cell::{is_one_of, key};
+
+/// The usual names of sheets that describe a workbook.
+const COVERS: &str = "readme about info information note notes legend legends cover contents index description \
+     instructions key codebook dictionary datadictionary";
 
 type Workbook = Xlsx<BufReader<File>>;
 
@@ -20,7 +25,7 @@ impl From<XlsxError> for Cause {
     }
 }
 
-/// The sheet that the source names, or else the first that has a cell.
+/// The sheet that the source names, or else the first that has a cell and is no cover.
 pub(super) fn lines(source: &Source, log: &mut Log) -> Result<Lines> {
     check_expansion(&source.path).at(source)?;
     let limit = expansion_limit(&source.path).at(source)?;
@@ -28,7 +33,7 @@ pub(super) fn lines(source: &Source, log: &mut Log) -> Result<Lines> {
     let sheets = book.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
     let visible = sheets.clone().filter(|sheet| sheet.visible == SheetVisible::Visible);
     let visible: Vec<String> = visible.map(|sheet| sheet.name.clone()).collect();
-    let candidates = match &source.part {
+    let mut candidates = match &source.part {
         None => visible.clone(),
         Some(part) => match sheets.clone().find(|sheet| sheet.name.to_lowercase() == part.to_lowercase()) {
             Some(sheet) => vec![sheet.name.clone()],
@@ -38,6 +43,7 @@ pub(super) fn lines(source: &Source, log: &mut Log) -> Result<Lines> {
             }
         },
     };
+    candidates.sort_by_key(|name| is_one_of(&key(name), COVERS));
     for name in candidates {
         let text = sheet_text(&mut book, &name, limit).at(source)?;
         if text.is_empty() {

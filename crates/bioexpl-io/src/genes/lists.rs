@@ -8,7 +8,7 @@ use bioexpl_data::{Feature, GeneList};
 use super::{GeneTable, gene_key, is_date};
 use crate::error::{At, Cause, Result};
 use crate::formats;
-use crate::limits::{STRING_BYTES, FEATURES, SKIPPED_LINES, TEXT_BYTES};
+use crate::limits::{FEATURES, SKIPPED_LINES, STRING_BYTES, TEXT_BYTES};
 use crate::names::{self, GENE_ID, SYMBOL, names_rows};
 use crate::notes::{Log, first_of};
 use crate::request::NamedPath;
@@ -94,8 +94,7 @@ fn content(mut lines: Lines) -> Result<Vec<String>> {
     let (mut kept, mut line, mut bytes) = (Vec::new(), Vec::new(), 0);
     while lines.next(&mut line)? {
         // Each word will become a string of its own.
-        bytes += line.len()
-            + STRING_BYTES * line.iter().filter(|byte| !byte.is_ascii_alphanumeric()).count();
+        bytes += line.len() + STRING_BYTES * line.iter().filter(|byte| !byte.is_ascii_alphanumeric()).count();
         let text = cell::clean(&line);
         if !text.is_empty() && !text.starts_with('#') && !text.starts_with("```") {
             kept.push(text.into_owned());

@@ -1,7 +1,5 @@
 //! The formats in which data are distributed.
 
-use std::path::Path;
-
 use bioexpl_io::{NamedPath, read_cohort, read_features};
 
 use crate::support::*;
@@ -166,9 +164,9 @@ fn a_workbook_is_read_sheet_by_sheet() {
     let book = fixture("io/book.xlsx");
     let mut request = request(&book, Some(book.join("clinical")));
     let loaded = read_cohort(&request).unwrap();
-    assert_noted(&loaded.notes, "picks one of Expression, Clinical");
+    assert_noted(&loaded.notes, "picks one of Read me, Expression, Clinical");
     assert_noted(&loaded.notes, "dates stand for no gene: 2024-09-02");
     request.features.drop = vec!["2024*".into()];
     assert_usual(read_cohort(&request), "xlsx");
-    assert_refused(read_alone(book.join(Path::new("Other"))), "choose from Expression, Clinical");
+    assert_refused(read_alone(book.join("Other")), "choose from Read me, Expression, Clinical");
 }

@@ -33,7 +33,12 @@ fn usual_names_and_codings_are_found() {
 
 #[test]
 fn an_ambiguous_coding_is_asked_about() {
-    for (header, event, censored) in [("id,time,status", "2", "1"), ("id,time,censored", "0", "1"), ("id,overall_survival_months,overall_survival", "0", "1"), ("id,dfs_time,disease_free", "no", "yes")] {
+    for (header, event, censored) in [
+        ("id,time,status", "2", "1"),
+        ("id,time,censored", "0", "1"),
+        ("id,overall_survival_months,overall_survival", "0", "1"),
+        ("id,dfs_time,disease_free", "no", "yes"),
+    ] {
         let outcome = coded(header, event, censored);
         assert_refused(read(FEATURES, &outcome), "--event-value");
         let told =

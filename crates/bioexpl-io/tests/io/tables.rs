@@ -113,6 +113,20 @@ fn a_named_path_is_split_at_its_first_equals_sign() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_pipe_is_read_once() {
+    use std::io::Write;
+    use std::os::fd::AsRawFd;
+
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    writer.write_all(FEATURES.as_bytes()).unwrap();
+    drop(writer);
+    let (pipe, folder) = (format!("/dev/fd/{}", reader.as_raw_fd()), Folder::new());
+    assert_refused(read_cohort(&request(&pipe, None)), "a pipe is read once");
+    assert_usual(read_cohort(&request(&pipe, Some(folder.write("outcome", OUTCOME)))), "a pipe");
+}
+
+#[test]
 fn faults_are_named_with_their_place() {
     let cut = gzip(FEATURES);
     for (features, message) in [
