@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use bioexpl_data::Feature;
-use ndarray::{Array1, Array2, ArrayView2, Zip};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 use serde::{Deserialize, Serialize};
 
 /// How many genes count as the top of a ranking: 100, or a tenth of fewer than 1,000.
@@ -15,8 +15,16 @@ pub fn top_size(genes: usize) -> usize {
 #[derive(Debug, Clone)]
 pub struct GeneMap {
     genes: Vec<String>,
-    /// (feature, gene, the gene's share of the feature).
-    links: Vec<(usize, usize, f32)>,
+    links: Vec<Link>,
+}
+
+/// Consecutive features that each give `share` of themselves to consecutive genes. Most cohorts need only one.
+#[derive(Debug, Clone, Copy)]
+struct Link {
+    column: usize,
+    gene: usize,
+    length: usize,
+    share: f32,
 }
 
 impl GeneMap {
@@ -30,9 +38,20 @@ impl GeneMap {
                 .iter()
                 .for_each(|gene| by_gene.entry(gene).or_default().push((column, 1.0 / genes.len() as f32)));
         }
-        let links = (by_gene.values().enumerate())
-            .flat_map(|(gene, features)| features.iter().map(move |&(column, share)| (column, gene, share)))
-            .collect();
+        let mut links: Vec<Link> = Vec::new();
+        for (gene, features) in by_gene.values().enumerate() {
+            for &(column, share) in features {
+                match links.last_mut() {
+                    Some(last)
+                        if (last.column + last.length, last.gene + last.length, last.share)
+                            == (column, gene, share) =>
+                    {
+                        last.length += 1
+                    }
+                    _ => links.push(Link { column, gene, length: 1, share }),
+                }
+            }
+        }
         Self { genes: by_gene.into_keys().cloned().collect(), links }
     }
 
@@ -44,9 +63,11 @@ impl GeneMap {
     /// Whether each gene is measured by one of `columns`, which are in ascending order.
     pub fn measured_by(&self, columns: &[usize]) -> Vec<bool> {
         let mut measured = vec![false; self.genes.len()];
-        self.links
-            .iter()
-            .for_each(|(column, gene, _)| measured[*gene] |= columns.binary_search(column).is_ok());
+        for link in &self.links {
+            for offset in 0..link.length {
+                measured[link.gene + offset] |= columns.binary_search(&(link.column + offset)).is_ok();
+            }
+        }
         measured
     }
 
@@ -57,9 +78,19 @@ impl GeneMap {
     pub fn sum(&self, values: ArrayView2<'_, f32>) -> Array2<f32> {
         let mut sums = Array2::zeros((values.nrows(), self.genes.len()));
         for (mut sums, values) in sums.rows_mut().into_iter().zip(values.rows()) {
-            self.links.iter().for_each(|&(column, gene, share)| sums[gene] += share * values[column]);
+            self.sum_row(values, sums.as_slice_mut().unwrap_or_default());
         }
         sums
+    }
+
+    fn sum_row(&self, values: ArrayView1<'_, f32>, sums: &mut [f32]) {
+        let values = values.as_standard_layout();
+        let values = values.as_slice().unwrap_or_default();
+        sums.fill(0.0);
+        for &Link { column, gene, length, share } in &self.links {
+            let cells = sums[gene..][..length].iter_mut().zip(&values[column..][..length]);
+            cells.for_each(|(sum, value)| *sum += share * value);
+        }
     }
 }
 
@@ -78,26 +109,30 @@ impl FoldImportance {
     /// # Panics
     /// If their shapes differ.
     pub fn new(map: &GeneMap, attributions: ArrayView2<'_, f32>, inputs: ArrayView2<'_, f32>) -> Self {
-        let (attributions, inputs) = (map.sum(attributions), map.sum(inputs));
-        let [mut size, mut agreement, mut squares, mut input_squares] =
-            std::array::from_fn(|_| Array1::<f32>::zeros(map.genes.len()));
+        assert_eq!(attributions.dim(), inputs.dim());
+        let genes = map.genes.len();
+        let [mut size, mut agreement, mut squares, mut input_squares, mut attribution, mut input] =
+            std::array::from_fn(|_| vec![0.0_f32; genes]);
         for (attributions, inputs) in attributions.rows().into_iter().zip(inputs.rows()) {
-            let sums = Zip::from(&mut size).and(&mut agreement).and(&mut squares).and(&mut input_squares);
-            sums.and(attributions).and(inputs).for_each(
-                |size, agreement, square, input_square, attribution, input| {
-                    *size += attribution.abs();
-                    *agreement += attribution * input;
-                    *square += attribution * attribution;
-                    *input_square += input * input;
-                },
-            );
+            map.sum_row(attributions, &mut attribution);
+            map.sum_row(inputs, &mut input);
+            size.iter_mut().zip(&attribution).for_each(|(size, attribution)| *size += attribution.abs());
+            add_products(&mut agreement, &attribution, &input);
+            add_products(&mut squares, &attribution, &attribution);
+            add_products(&mut input_squares, &input, &input);
         }
+        let [size, agreement, squares, input_squares] =
+            [size, agreement, squares, input_squares].map(Array1::from);
         let mean = size.mean().unwrap_or(0.0).max(f32::MIN_POSITIVE);
         let direction = agreement / squares.sqrt() / input_squares.sqrt();
         let direction =
             direction.iter().map(|&cosine| if cosine.is_finite() { cosine.clamp(-1.0, 1.0) } else { 0.0 });
         Self { importance: (size / mean).to_vec(), direction: direction.collect() }
     }
+}
+
+fn add_products(sums: &mut [f32], a: &[f32], b: &[f32]) {
+    sums.iter_mut().zip(a.iter().zip(b)).for_each(|(sum, (a, b))| *sum += a * b);
 }
 
 /// A gene's place in a ranking.

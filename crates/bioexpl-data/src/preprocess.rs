@@ -1,6 +1,6 @@
 //! From measured values to model inputs, with everything learned from training rows alone.
 
-use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut2, s};
+use ndarray::{Array2, ArrayView1, ArrayView2};
 use pulp::Arch;
 use serde::{Deserialize, Serialize};
 
@@ -40,14 +40,19 @@ impl Preprocessor {
     /// Each row's result depends on that row alone.
     pub fn apply(&self, blocks: &[Block], rows: &[usize]) -> Result<Array2<f32>, DataError> {
         expect_length("the list of blocks", blocks.len(), self.scalers.len())?;
-        let mut inputs = Array2::zeros((rows.len(), self.scalers.iter().map(Scaler::width).sum()));
-        let mut start = 0;
         for (scaler, block) in self.scalers.iter().zip(blocks) {
             expect_length(block.name(), block.features().len(), scaler.width())?;
-            scaler.apply(block.values(), rows, inputs.slice_mut(s![.., start..start + scaler.width()]));
-            start += scaler.width();
         }
-        Ok(inputs)
+        let width = self.scalers.iter().map(Scaler::width).sum();
+        let mut inputs = Vec::with_capacity(rows.len() * width);
+        for &row in rows {
+            for (scaler, block) in self.scalers.iter().zip(blocks) {
+                let start = inputs.len();
+                inputs.extend_from_slice(block.values().row(row).to_slice().unwrap_or_default());
+                scaler.apply(&mut inputs[start..]);
+            }
+        }
+        Ok(Array2::from_shape_vec((rows.len(), width), inputs).expect("blocks are row-major"))
     }
 }
 
@@ -122,21 +127,17 @@ impl Scaler {
         values
     }
 
-    fn apply(&self, values: ArrayView2<'_, f32>, rows: &[usize], mut inputs: ArrayViewMut2<'_, f32>) {
-        for (mut input, &row) in inputs.rows_mut().into_iter().zip(rows) {
-            input.assign(&values.row(row));
-            let Some(input) = input.as_slice_mut() else { continue };
-            self.transform(input);
-            Arch::new().dispatch(
-                #[inline(always)]
-                || {
-                    for ((value, mean), inverse) in input.iter_mut().zip(&self.mean).zip(&self.inverse_sd) {
-                        let z = (*value - mean) * inverse;
-                        *value = if z.is_nan() { 0.0 } else { z.clamp(-CLIP, CLIP) };
-                    }
-                },
-            );
-        }
+    fn apply(&self, sample: &mut [f32]) {
+        self.transform(sample);
+        Arch::new().dispatch(
+            #[inline(always)]
+            || {
+                for ((value, mean), inverse) in sample.iter_mut().zip(&self.mean).zip(&self.inverse_sd) {
+                    let z = (*value - mean) * inverse;
+                    *value = if z.is_nan() { 0.0 } else { z.clamp(-CLIP, CLIP) };
+                }
+            },
+        );
     }
 
     fn transform(&self, sample: &mut [f32]) {
@@ -148,7 +149,7 @@ impl Scaler {
         let parameters = self.transforms.iter().zip(self.reference.iter().zip(&self.spread));
         Arch::new().dispatch(
             #[inline(always)]
-            || {
+            move || {
                 for (value, (transform, (median, spread))) in sample.iter_mut().zip(parameters) {
                     *value = transform.of(*value, depth, *median, *spread);
                 }

@@ -1,6 +1,6 @@
 //! The Cox partial likelihood.
 
-use bioexpl_metrics::{RiskSets, Survival};
+use bioexpl_metrics::Survival;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{LinearError, expect_length};
@@ -25,8 +25,8 @@ impl Ties {
 
 /// The negative log partial likelihood, summed over events: Σ (ln Σ exp r over the risk set − r of the event).
 ///
-/// Higher `r` means an earlier event. With no events the loss is 0. Each risk set is taken relative to its own
-/// largest risk, so no finite input overflows.
+/// Higher `r` means an earlier event. With no events the loss is 0. Each risk set is taken relative to a risk
+/// near its own largest, so no finite input overflows.
 ///
 /// ```
 /// # use bioexpl_linear::{CoxLoss, Ties};
@@ -39,71 +39,109 @@ impl Ties {
 /// ```
 #[derive(Debug, Clone)]
 pub struct CoxLoss {
-    risk_sets: RiskSets,
-    ties: Ties,
+    order: Vec<usize>,
+    terms: Vec<CoxTerm>,
 }
 
-/// What the backward pass needs to know of one time, relative to `largest`.
-struct Hazard {
-    largest: f64,
-    for_survivors: f64,
-    for_events: f64,
+/// One event's share of a [`CoxLoss`], in terms of prefixes of [`CoxLoss::order`].
+///
+/// Its risk set weighs (1 − `removed`) times the first `with_tied` rows, plus `removed` times the first `without_tied`.
+#[derive(Debug, Clone, Copy)]
+pub struct CoxTerm {
+    /// The row with the event.
+    pub row: usize,
+    /// The number of rows at risk.
+    pub with_tied: usize,
+    /// The same without the events of this time.
+    pub without_tied: usize,
+    /// See [`Ties::share_removed`].
+    pub removed: f64,
 }
+
+/// The summed risk of the first rows of the order, as `sum` times exp(`reference`).
+#[derive(Clone, Copy)]
+struct Prefix {
+    sum: f64,
+    reference: f64,
+    /// The last row's part of `sum`.
+    weight: f64,
+    /// The loss's derivative in `sum`.
+    slope: f64,
+}
+
+/// A new reference is taken only for a risk this far above the last, so most inputs need just one.
+const HEADROOM: f64 = 100.0;
 
 impl CoxLoss {
     /// Sorts the rows once, for any number of evaluations.
     pub fn new(survival: &Survival, ties: Ties) -> Self {
-        Self { risk_sets: survival.risk_sets(), ties }
+        let (mut order, mut terms) = (Vec::with_capacity(survival.len()), Vec::with_capacity(survival.len()));
+        for time in survival.risk_sets().iter().rev() {
+            order.extend(time.censored.iter().copied());
+            let without_tied = order.len();
+            for (event, &row) in time.events.iter().enumerate() {
+                let removed = ties.share_removed(event, time.events.len());
+                terms.push(CoxTerm { row, with_tied: time.at_risk, without_tied, removed });
+                order.push(row);
+            }
+        }
+        Self { order, terms }
+    }
+
+    /// The rows, latest first, and at one time the censored before the events. Every risk set is a prefix of this.
+    pub fn order(&self) -> &[usize] {
+        &self.order
+    }
+
+    /// One per event.
+    pub fn terms(&self) -> &[CoxTerm] {
+        &self.terms
     }
 
     /// Returns the loss, and sets `gradient` to its derivative with respect to `risk`. O(n).
     pub fn evaluate(&self, risk: &[f64], gradient: &mut [f64]) -> Result<f64, LinearError> {
-        expect_length("the risk", risk.len(), self.risk_sets.rows())?;
+        expect_length("the risk", risk.len(), self.order.len())?;
         expect_length("the gradient", gradient.len(), risk.len())?;
         let rescale = |from: f64, to: f64| if from == to { 1.0 } else { (from - to).exp() };
 
-        let mut hazards = Vec::with_capacity(self.risk_sets.iter().len());
-        let (mut loss, mut product, mut largest, mut at_risk) = (0.0, 1.0_f64, f64::NEG_INFINITY, 0.0);
-        for time in self.risk_sets.iter().rev() {
-            let before = largest;
-            largest =
-                time.events.iter().chain(time.censored).fold(largest, |largest, &row| largest.max(risk[row]));
-            let mut weigh = |rows: &[usize]| -> f64 {
-                let weights = rows.iter().map(|&row| {
-                    gradient[row] = (risk[row] - largest).exp();
-                    gradient[row]
-                });
-                weights.sum()
-            };
-            let tied = weigh(time.events);
-            at_risk = at_risk * rescale(before, largest) + tied + weigh(time.censored);
-            let mut hazard = Hazard { largest, for_survivors: 0.0, for_events: 0.0 };
-            for (event, &row) in time.events.iter().enumerate() {
-                let removed = self.ties.share_removed(event, time.events.len());
-                let remaining = at_risk - removed * tied;
-                loss += largest - risk[row];
-                // One logarithm serves many factors, each of which lies between 1 / n and n.
-                product *= remaining;
-                if !(1e-100..1e100).contains(&product) {
-                    loss += std::mem::replace(&mut product, 1.0).ln();
-                }
-                let inverse = remaining.recip();
-                hazard.for_survivors += inverse;
-                hazard.for_events += (1.0 - removed) * inverse;
+        let mut prefix = Prefix { sum: 0.0, reference: f64::NEG_INFINITY, weight: 0.0, slope: 0.0 };
+        let mut prefixes = Vec::with_capacity(risk.len() + 1);
+        prefixes.push(prefix);
+        for &row in &self.order {
+            if risk[row] - prefix.reference > HEADROOM {
+                (prefix.sum, prefix.reference) =
+                    (prefix.sum * rescale(prefix.reference, risk[row]), risk[row]);
             }
-            hazards.push(hazard);
+            prefix.weight = (risk[row] - prefix.reference).exp();
+            prefix.sum += prefix.weight;
+            prefixes.push(prefix);
         }
 
-        let mut cumulative = 0.0;
-        for (time, hazard) in self.risk_sets.iter().zip(hazards.iter().rev()) {
-            cumulative *= rescale(hazard.largest, largest);
-            largest = hazard.largest;
-            time.events
-                .iter()
-                .for_each(|&row| gradient[row] = gradient[row] * (cumulative + hazard.for_events) - 1.0);
-            cumulative += hazard.for_survivors;
-            time.censored.iter().for_each(|&row| gradient[row] *= cumulative);
+        let (mut loss, mut product) = (0.0, 1.0_f64);
+        for &CoxTerm { row, with_tied, without_tied, removed } in &self.terms {
+            let (with, without) = (prefixes[with_tied], prefixes[without_tied]);
+            let share_without = removed * rescale(without.reference, with.reference);
+            let remaining = (1.0 - removed) * with.sum + share_without * without.sum;
+            loss += with.reference - risk[row];
+            // One logarithm serves many factors, each of which lies between 1 / n and n exp(HEADROOM).
+            product *= remaining;
+            if !(1e-200..1e200).contains(&product) {
+                loss += std::mem::replace(&mut product, 1.0).ln();
+            }
+            let inverse = remaining.recip();
+            prefixes[with_tied].slope += (1.0 - removed) * inverse;
+            prefixes[without_tied].slope += share_without * inverse;
         }
+
+        let (mut slope, mut reference) = (0.0, prefix.reference);
+        for (&row, prefix) in self.order.iter().zip(&prefixes[1..]).rev() {
+            if prefix.reference != reference {
+                (slope, reference) = (slope * rescale(prefix.reference, reference), prefix.reference);
+            }
+            slope += prefix.slope;
+            gradient[row] = prefix.weight * slope;
+        }
+        self.terms.iter().for_each(|term| gradient[term.row] -= 1.0);
         Ok(loss + product.ln())
     }
 }

@@ -100,7 +100,7 @@ impl Moments {
             match &mut second {
                 None => Arch::new().dispatch(
                     #[inline(always)]
-                    || {
+                    move || {
                         for ((value, slope), velocity) in cells {
                             let slope = slope + decay * *value;
                             *velocity = MOMENTUM * *velocity + slope;
@@ -110,7 +110,7 @@ impl Moments {
                 ),
                 Some(second) => Arch::new().dispatch(
                     #[inline(always)]
-                    || {
+                    move || {
                         for (((value, slope), mean), square) in cells.zip(&mut second[run]) {
                             let slope = slope + decay * *value;
                             *mean = MOMENTUM * *mean + (1.0 - MOMENTUM) * slope;

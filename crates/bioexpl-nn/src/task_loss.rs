@@ -1,8 +1,7 @@
 //! Task losses as tensor operations.
 
 use bioexpl_data::Outcome;
-use bioexpl_linear::{LinearError, Task, Ties};
-use bioexpl_metrics::Survival;
+use bioexpl_linear::{CoxLoss, CoxTerm, LinearError, Task};
 use tch::{Kind, Reduction, Tensor};
 
 use crate::NnError;
@@ -19,7 +18,7 @@ pub fn task_loss(task: &Task, outcome: &Outcome, outputs: &Tensor) -> Result<Ten
     let constant = |values: &[f64]| Tensor::f_from_slice(values)?.f_to(outputs.device());
     let loss = match (task, outcome) {
         (Task::Survival { ties }, Outcome::Survival(survival)) => {
-            cox(&precise.f_reshape(-1)?, survival, *ties)?
+            cox(&precise.f_reshape(-1)?, &CoxLoss::new(survival, *ties))?
         }
         (Task::Classes { weights, offsets }, Outcome::Classes(classes)) => {
             let labels = indices(classes.labels().iter().copied(), outputs)?;
@@ -42,27 +41,19 @@ pub(crate) fn indices(values: impl IntoIterator<Item = usize>, beside: &Tensor) 
     Ok(Tensor::f_from_slice(&values)?.f_to(beside.device())?)
 }
 
-fn cox(risk: &Tensor, survival: &Survival, ties: Ties) -> Result<Tensor, NnError> {
-    // Latest first, and censored before events: a risk set is then a prefix, with or without its tied events.
-    let (mut order, mut events, mut before, mut after, mut removed) =
-        (vec![], vec![], vec![], vec![], vec![]);
-    for time in survival.risk_sets().iter().rev() {
-        order.extend(time.censored);
-        for (event, &row) in time.events.iter().enumerate() {
-            events.push(row);
-            before.push(order.len());
-            after.push(order.len() + time.events.len());
-            removed.push(ties.share_removed(event, time.events.len()));
-        }
-        order.extend(time.events);
-    }
-    let count = events.len().max(1) as f64;
-    let pick =
-        |values: &Tensor, at: Vec<usize>| Ok::<_, NnError>(values.f_index_select(0, &indices(at, risk)?)?);
-    let prefixes = pick(risk, order)?.f_logcumsumexp(0)?.f_pad([1, 0], "constant", f64::NEG_INFINITY)?;
-    let (before, after) = (pick(&prefixes, before)?, pick(&prefixes, after)?);
-    let tied_share = before.f_sub(&after)?.f_expm1()?.f_neg()?;
+fn cox(risk: &Tensor, loss: &CoxLoss) -> Result<Tensor, NnError> {
+    let terms = loss.terms();
+    let pick = |values: &Tensor, at: fn(&CoxTerm) -> usize| {
+        Ok::<_, NnError>(values.f_index_select(0, &indices(terms.iter().map(at), risk)?)?)
+    };
+    let ordered = risk.f_index_select(0, &indices(loss.order().iter().copied(), risk)?)?;
+    let prefixes = ordered.f_logcumsumexp(0)?.f_pad([1, 0], "constant", f64::NEG_INFINITY)?;
+    let (with, without) =
+        (pick(&prefixes, |term| term.with_tied)?, pick(&prefixes, |term| term.without_tied)?);
+    let tied_share = without.f_sub(&with)?.f_expm1()?.f_neg()?;
+    let removed = Vec::from_iter(terms.iter().map(|term| term.removed));
     let removed = Tensor::f_from_slice(&removed)?.f_to(risk.device())?;
-    let remaining = after.f_add(&tied_share.f_mul(&removed)?.f_neg()?.f_log1p()?)?;
-    Ok(remaining.f_sub(&pick(risk, events)?)?.f_sum(Kind::Double)?.f_div_scalar(count)?)
+    let remaining = with.f_add(&tied_share.f_mul(&removed)?.f_neg()?.f_log1p()?)?;
+    let sum = remaining.f_sub(&pick(risk, |term| term.row)?)?.f_sum(Kind::Double)?;
+    Ok(sum.f_div_scalar(terms.len().max(1) as f64)?)
 }

@@ -15,6 +15,10 @@ fn features_are_shared_among_their_genes() {
     assert_eq!(map.genes(), ["A", "B", "p2"]);
     assert_eq!(map.sum(array![[4.0, 1.0, 3.0]].view()), array![[5.0, 2.0, 1.0]]);
     assert_eq!(map.measured_by(&[0]), [true, true, false]);
+
+    let partly_sorted = GeneMap::new(&["B", "C", "D", "A"].map(Feature::gene));
+    assert_eq!(partly_sorted.sum(array![[1.0, 2.0, 3.0, 4.0]].view()), array![[4.0, 1.0, 2.0, 3.0]]);
+    assert_eq!(partly_sorted.measured_by(&[1]), [false, false, true, false]);
 }
 
 #[test]

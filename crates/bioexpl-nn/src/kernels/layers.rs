@@ -137,7 +137,8 @@ pub(crate) fn dropout(values: &mut Buffer, rate: f32, keys: &[u32]) -> Result<()
     for (values, &key) in host.chunks_exact_mut(size).zip(keys) {
         Arch::new().dispatch(
             #[inline(always)]
-            || {
+            // By reference, the compiler would gather `scale` from memory for every vector.
+            move || {
                 let mut start = key;
                 for value in values {
                     let hash = MIXING

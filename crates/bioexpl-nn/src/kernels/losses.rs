@@ -147,7 +147,7 @@ pub(crate) fn reconstruction_gradient(
     let cells = out[part.clone()].iter_mut().zip(outputs[part.clone()].iter().zip(&inputs[part]));
     Arch::new().dispatch(
         #[inline(always)]
-        || cells.for_each(|(out, (output, input))| *out = 2.0 * weight * (output - input)),
+        move || cells.for_each(move |(out, (output, input))| *out = 2.0 * weight * (output - input)),
     );
     Ok(())
 }
