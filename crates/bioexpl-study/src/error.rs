@@ -20,6 +20,8 @@ pub enum StudyError {
     InTheWay(PathBuf),
     #[error("another study is running in {}; wait for it, or choose another --out", .0.display())]
     Busy(PathBuf),
+    #[error("cannot merge: {0}")]
+    Merge(String),
     #[error("cannot use {}", path.display())]
     File { path: PathBuf, source: std::io::Error },
     #[error("this is not a whole bioexpl model ({0}); copy the file again, or train the model again")]

@@ -5,10 +5,11 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use bioexpl_report::{Results, write_atomically, write_report};
+use sha2::{Digest, Sha256};
 
 use crate::error::Result;
 use crate::unit::{Finished, Unit};
-use crate::{Machine, Progress, Provenance, Study, StudyError, tables};
+use crate::{Machine, Progress, Provenance, Shard, Study, StudyError, tables};
 
 /// Holds the finished units until the tables are written.
 const WORK: &str = "unfinished";
@@ -52,6 +53,19 @@ impl Study<'_> {
         machine: &Machine,
         watch: &(dyn Fn(Progress) -> bool + Sync),
     ) -> Result<Results> {
+        self.publish(destination, provenance, machine, |folder| {
+            self.complete(folder, &self.units(), machine, watch)
+        })
+    }
+
+    /// Claims the folder, and writes the results of the units that `finish` gives, unless they are there.
+    pub(crate) fn publish(
+        &self,
+        destination: &Destination,
+        provenance: &Provenance,
+        machine: &Machine,
+        finish: impl FnOnce(&Folder<'_>) -> Result<Vec<Finished>>,
+    ) -> Result<Results> {
         let fingerprint = self.fingerprint(machine);
         let mut record = provenance.record()?;
         record.insert(FINGERPRINT.into(), fingerprint.clone().into());
@@ -60,19 +74,7 @@ impl Study<'_> {
             folder.remove_work()?;
             return Ok(Results::read(&destination.out)?);
         }
-
-        let units = self.units();
-        let stored: Vec<Option<Finished>> = units.iter().map(|&unit| folder.load(unit)).collect();
-        let lacking: Vec<Unit> =
-            units.iter().zip(&stored).filter(|(_, stored)| stored.is_none()).map(|(unit, _)| *unit).collect();
-        let fresh = self.run_units(&lacking, machine, watch, |unit, finished| folder.store(unit, finished));
-        if fresh.is_err() && units.iter().all(|&unit| !folder.unit_path(unit).exists()) {
-            // With nothing to keep, a corrected command should not be refused as another study.
-            folder.remove_work()?;
-        }
-        let mut fresh = fresh?.into_iter();
-        let finished = stored.into_iter().filter_map(|stored| stored.or_else(|| fresh.next())).collect();
-
+        let finished = finish(&folder)?;
         let mut results = machine.pool()?.install(|| tables::assemble(self, finished))?;
         results.settings.extend(record);
         provenance.add_notes(&mut results);
@@ -81,16 +83,37 @@ impl Study<'_> {
         folder.remove_work()?;
         Ok(results)
     }
+
+    /// Loads those of `units` that are stored, and runs and stores the others.
+    pub(crate) fn complete(
+        &self,
+        folder: &Folder<'_>,
+        units: &[Unit],
+        machine: &Machine,
+        watch: &(dyn Fn(Progress) -> bool + Sync),
+    ) -> Result<Vec<Finished>> {
+        let stored: Vec<Option<Finished>> = units.iter().map(|&unit| load(folder.path, unit)).collect();
+        let lacking = units.iter().zip(&stored).filter(|(_, stored)| stored.is_none());
+        let lacking: Vec<Unit> = lacking.map(|(unit, _)| *unit).collect();
+        let fresh =
+            self.run_units(&lacking, machine, watch, |unit, finished| store(folder.path, unit, finished));
+        if fresh.is_err() && units.iter().all(|&unit| !unit_path(folder.path, unit).exists()) {
+            // With nothing to keep, a corrected command should not be refused as another study.
+            folder.remove_work()?;
+        }
+        let mut fresh = fresh?.into_iter();
+        Ok(stored.into_iter().filter_map(|stored| stored.or_else(|| fresh.next())).collect())
+    }
 }
 
-struct Folder<'a> {
+pub(crate) struct Folder<'a> {
     path: &'a Path,
     /// The system releases it when the process ends, however that happens.
     _lock: File,
 }
 
 impl<'a> Folder<'a> {
-    fn lock(path: &'a Path) -> Result<Self> {
+    pub fn lock(path: &'a Path) -> Result<Self> {
         let handle =
             fs::create_dir_all(path).and_then(|()| File::open(path)).map_err(StudyError::file(path))?;
         match handle.try_lock() {
@@ -101,7 +124,7 @@ impl<'a> Folder<'a> {
     }
 
     /// Makes the folder this study's, and says whether the study is finished.
-    fn claim(&self, fingerprint: &str, replace: bool, provenance: &Provenance) -> Result<bool> {
+    pub fn claim(&self, fingerprint: &str, replace: bool, provenance: &Provenance) -> Result<bool> {
         let record =
             fs::read_to_string(self.path.join(RECORD)).ok().and_then(|text| text.parse::<toml::Table>().ok());
         let finished = record.and_then(|record| Some(record.get(FINGERPRINT)?.as_str()?.to_owned()));
@@ -130,7 +153,7 @@ impl<'a> Folder<'a> {
 
     /// The record comes last.
     fn outputs(&self) -> impl Iterator<Item = PathBuf> {
-        let others = ["report.html", "figures", RECORD].map(str::to_owned);
+        let others = ["report.html", "figures", Shard::RECORD, RECORD].map(str::to_owned);
         TABLES.iter().map(|table| format!("{table}.tsv")).chain(others).map(|name| self.path.join(name))
     }
 
@@ -155,25 +178,26 @@ impl<'a> Folder<'a> {
         let work = self.path.join(WORK);
         absent_is_fine(fs::remove_dir_all(&work), &work)
     }
+}
 
-    fn unit_path(&self, unit: Unit) -> PathBuf {
-        self.path.join(WORK).join(match unit {
-            Unit::Arms { split } => format!("arms-{split}"),
-            Unit::Draws { split, group } => format!("draws-{split}-{group}"),
-        })
-    }
+fn unit_path(folder: &Path, unit: Unit) -> PathBuf {
+    folder.join(WORK).join(match unit {
+        Unit::Arms { split } => format!("arms-{split}"),
+        Unit::Draws { split, group } => format!("draws-{split}-{group}"),
+    })
+}
 
-    /// A unit that cannot be read is run again.
-    fn load(&self, unit: Unit) -> Option<Finished> {
-        postcard::from_bytes(&fs::read(self.unit_path(unit)).ok()?).ok()
-    }
+/// `None` if the unit is absent or damaged, so that it is run again.
+pub(crate) fn load(folder: &Path, unit: Unit) -> Option<Finished> {
+    let bytes = fs::read(unit_path(folder, unit)).ok()?;
+    let (contents, checksum) = bytes.split_last_chunk::<32>()?;
+    postcard::from_bytes(contents).ok().filter(|_| Sha256::digest(contents)[..] == *checksum)
+}
 
-    fn store(&self, unit: Unit, finished: &Finished) -> Result<()> {
-        Ok(write_atomically(
-            self.unit_path(unit),
-            postcard::to_stdvec(finished).map_err(StudyError::encoding)?,
-        )?)
-    }
+fn store(folder: &Path, unit: Unit, finished: &Finished) -> Result<()> {
+    let mut bytes = postcard::to_stdvec(finished).map_err(StudyError::encoding)?;
+    bytes.extend(Sha256::digest(&bytes));
+    Ok(write_atomically(unit_path(folder, unit), bytes)?)
 }
 
 fn absent_is_fine(removal: std::io::Result<()>, path: &Path) -> Result<()> {

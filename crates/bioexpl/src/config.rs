@@ -11,8 +11,8 @@ use toml::{Table, Value};
 
 use crate::Cli;
 
-/// What a `study.toml` holds besides options.
-const RECORDS: [&str; 3] = ["study", "sha256", "fingerprint"];
+/// What a `study.toml` or `shard.toml` holds besides options.
+const RECORDS: [&str; 4] = ["study", "sha256", "fingerprint", "part"];
 const SECTIONS: [&str; 2] = ["inputs", "settings"];
 
 pub fn expand(mut arguments: Vec<OsString>) -> Result<Vec<OsString>> {

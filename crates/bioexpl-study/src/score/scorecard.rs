@@ -153,7 +153,7 @@ pub(crate) fn usual_times(survival: &Survival, unit: Option<TimeUnit>) -> Vec<f6
         }
     }
     let mut quartiles = ascending(&[0.25, 0.5, 0.75].map(|share| rounded(at(share), 2)));
-    quartiles.retain(|&time| time > 0.0);
+    quartiles.retain(|&time| time > 0.0 && survival.times().iter().any(|&later| later > time));
     quartiles
 }
 

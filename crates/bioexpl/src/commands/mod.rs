@@ -4,6 +4,7 @@ mod apply;
 mod fetch;
 mod genes;
 mod inspect;
+mod merge;
 mod score;
 mod simulate;
 mod study;
@@ -21,6 +22,7 @@ use crate::output::say;
 #[derive(Subcommand)]
 pub enum Command {
     Study(Box<study::Options>),
+    Merge(merge::Options),
     Train(Box<train::Options>),
     Predict(apply::Predict),
     Explain(apply::Explain),
@@ -45,6 +47,7 @@ impl Command {
     pub fn run(self) -> Result<()> {
         match self {
             Self::Study(options) => options.run(),
+            Self::Merge(options) => options.run(),
             Self::Train(options) => options.run(),
             Self::Predict(options) => options.run(),
             Self::Explain(options) => options.run(),

@@ -1,10 +1,11 @@
 use std::io;
+use std::path::PathBuf;
 
 use anyhow::Result;
 use bioexpl_io::{CohortRequest, read_cohort};
 use bioexpl_report::words::{counted, p_value, signed};
 use bioexpl_report::{Results, Verdict, write_rows};
-use bioexpl_study::{Destination, Machine, Provenance, Settings, Study};
+use bioexpl_study::{Destination, Machine, Provenance, Settings, Shard, Study};
 
 use crate::output::{say, tell};
 use crate::progress;
@@ -23,10 +24,18 @@ pub struct Options {
     settings: Settings,
     #[command(flatten)]
     machine: Machine,
+    /// Run only this part of the work, for `bioexpl merge` to join. Parts count from 1
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
 }
 
 impl Options {
     pub fn run(self) -> Result<()> {
+        self.run_or_merge(&[])
+    }
+
+    /// With `shards`, their stored work stands in for the run.
+    pub fn run_or_merge(self, shards: &[PathBuf]) -> Result<()> {
         let loaded = read_cohort(&self.inputs)?;
         let provenance = Provenance {
             inputs: toml::Table::try_from(&self.inputs)?,
@@ -40,10 +49,19 @@ impl Options {
         say(format_args!("{samples}, {features}, {}", counted(study.splits().len(), "test fold")));
 
         let progress = progress::Display::new()?;
-        let results = study.run_in(&self.destination, &provenance, &self.machine, &|now| {
+        let watch = |now| {
             progress.show(now);
             true
-        })?;
+        };
+        let results = match self.shard {
+            Some(shard) => {
+                return Ok(study.run_shard(shard, &self.destination, &provenance, &self.machine, &watch)?);
+            }
+            None if shards.is_empty() => {
+                study.run_in(&self.destination, &provenance, &self.machine, &watch)?
+            }
+            None => study.merge(shards, &self.destination, &provenance, &self.machine)?,
+        };
         drop(progress);
         print(&results)?;
         say(format_args!("Report: {}", self.destination.out.join("report.html").display()));
