@@ -46,6 +46,11 @@ impl Descent {
     pub(crate) fn spread(self) -> f32 {
         if self == Self::Adam { 0.6 } else { 0.3 }
     }
+
+    /// The bias of the first layer's ReLU units at a mirrored start: under momentum, five in six start active.
+    pub(crate) fn lift(self) -> f32 {
+        if self == Self::Adam { 0.0 } else { self.spread() }
+    }
 }
 
 /// How a dense network is optimised.

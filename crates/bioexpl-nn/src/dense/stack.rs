@@ -37,8 +37,11 @@ impl<'a> Stack<'a> {
             return Err(bioexpl_linear::LinearError::NoVariation.into());
         }
 
-        let first =
-            FirstLayer { sd: job.recipe.descent.spread() / rates.total_variance.sqrt(), span: job.span };
+        let first = FirstLayer {
+            lift: job.recipe.descent.lift(),
+            sd: job.recipe.descent.spread() / rates.total_variance.sqrt(),
+            span: job.span,
+        };
         let draw = |fit| job.recipe.start.draw(job.architecture, &nodes, &first, job.seed.child("fit", fit));
         let starts = start.map_or_else(|| (0..fits).map(draw).collect(), Cow::Borrowed);
         expect_shapes(&starts, fits, &nodes)?;

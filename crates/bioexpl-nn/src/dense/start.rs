@@ -1,8 +1,10 @@
 //! Starting weights.
 
+use std::f32::consts::SQRT_2;
+
 use bioexpl_data::Seed;
 use bioexpl_linear::algebra::product;
-use ndarray::{Array1, Array2, ArrayView2, s};
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use ndarray_rand::RandomExt;
 use ndarray_rand::rand_distr::StandardNormal;
 use rand::Rng;
@@ -10,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::architecture::Node;
 use super::{Architecture, Layer};
+use crate::Activation;
 
 /// How the starting weights are drawn.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,6 +30,8 @@ pub enum Start {
 pub(crate) struct FirstLayer<'a> {
     /// Standard deviation of a mirrored weight.
     pub sd: f32,
+    /// The mirrored starting bias of ReLU units. Above zero, most are active, and the network starts near linear.
+    pub lift: f32,
     /// Orthonormal columns whose span must hold the weights.
     pub span: Option<ArrayView2<'a, f32>>,
 }
@@ -76,6 +81,13 @@ impl Start {
             } else if index + 1 < nodes.len() {
                 // The decoder's last layer stays zero, which lies in every span.
                 weights = normal(inputs, units, sd(inputs));
+            }
+            if self == Self::Mirrored && can_mirror && index < architecture.head() {
+                let lift = |layer: usize| match nodes[layer].shape.activation {
+                    Activation::Relu => first.lift * SQRT_2.powi(layer as i32),
+                    _ => 0.0,
+                };
+                bias = lift(index) - weights.sum_axis(Axis(0)) * node.source.map_or(0.0, lift);
             }
             layers.push(Layer { weights, bias, activation: node.shape.activation });
         }

@@ -27,15 +27,8 @@ fn run_commands_of(page: &str) -> Desk {
 }
 
 #[test]
-fn the_readme_leads_to_a_verdict() {
-    assert!(
-        run_commands_of("README.md")
-            .read("demo/study/comparisons.tsv")
-            .lines()
-            .nth(1)
-            .unwrap()
-            .contains("helped")
-    );
+fn the_readme_leads_to_a_report() {
+    assert!(run_commands_of("README.md").read("demo/study/report.html").contains("Did the gene list help?"));
 }
 
 #[test]
