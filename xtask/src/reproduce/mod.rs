@@ -5,6 +5,7 @@
 
 mod claim;
 mod comparison;
+mod download;
 mod geometry;
 mod markdown;
 mod overhead;
@@ -29,7 +30,7 @@ const PAPER_REPEATS: usize = 30;
 enum Part {
     /// Figure 2; needs no outside data
     Simulation,
-    /// Tables 1 and 2 and Figure 3; needs --data
+    /// Tables 1 and 2 and Figure 3; needs --data or --download
     Tcga,
 }
 
@@ -41,6 +42,10 @@ pub struct Options {
     /// tcga_full/COHORT
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
+    /// Get the cohorts and gene lists that --data lacks from cBioPortal and CTD (several gigabytes)
+    /// [default folder: target/reproduce-data]
+    #[arg(long)]
+    download: bool,
     /// Use the paper's 30 repeats
     #[arg(long, conflicts_with = "repeats")]
     full: bool,
@@ -67,11 +72,15 @@ impl Options {
 
 pub fn run(options: &Options) -> Result<()> {
     ensure!(
-        options.data.is_some() || options.part != Some(Part::Tcga),
-        "the TCGA part needs the cohorts; name their folder with --data (docs/reproduction.md has its layout)"
+        options.data.is_some() || options.download || options.part != Some(Part::Tcga),
+        "the TCGA part needs the cohorts; add --download, or name their folder with --data (docs/reproduction.md has its layout)"
     );
-    let data = options.data.as_deref().filter(|_| options.wants(Part::Tcga));
-    let cohorts = data.map(tcga::find_cohorts).transpose()?;
+    let downloads = || options.download.then(|| workspace::root().join("target/reproduce-data"));
+    let data = options.data.clone().or_else(downloads).filter(|_| options.wants(Part::Tcga));
+    if let Some(data) = data.as_deref().filter(|_| options.download) {
+        download::complete(&xshell::Shell::new()?, &setup::build_cli()?, data)?;
+    }
+    let cohorts = data.as_deref().map(tcga::find_cohorts).transpose()?;
     let out = options.out.clone().unwrap_or_else(|| workspace::root().join("target/reproduce"));
     check_destination(&out)?;
     let studies = Studies::new(setup::build_cli()?, out.join(studies::FOLDER), options.threads);
@@ -89,8 +98,10 @@ pub fn run(options: &Options) -> Result<()> {
     comparison.print()?;
 
     eprintln!("\nReport: {}", out.join("report.html").display());
-    if options.data.is_none() {
-        eprintln!("For Tables 1 and 2 and Figure 3, add --data DIR; docs/reproduction.md has its layout.");
+    if options.data.is_none() && !options.download {
+        eprintln!(
+            "For Tables 1 and 2 and Figure 3, add --download or --data DIR; docs/reproduction.md has its layout."
+        );
     }
     if options.repeats(0) < PAPER_REPEATS {
         eprintln!("For the paper's {PAPER_REPEATS} repeats, use --full.");
