@@ -1,6 +1,7 @@
 //! The binary, run as a user runs it.
 
 mod docs;
+mod inputs;
 mod real_cohorts;
 mod refusals;
 mod studies;
