@@ -100,8 +100,9 @@ pub fn blocks(cohort: &str, overheads: &[Overhead], comparison: &mut Comparison)
 
 pub fn claim(id: &str, statement: &str, overheads: &[Overhead]) -> Claim {
     let costs = overheads.iter().map(|overhead| {
-        let (time, memory) = (100.0 * overhead.time(), 100.0 * overhead.memory());
-        format!("{time:+.0}% and {memory:+.0}% for {}", model_name(&overhead.model)).replace("-0%", "+0%")
+        let [time, memory] = [overhead.time(), overhead.memory()]
+            .map(|share| format!("{:+.1}%", 100.0 * share).replace('-', "−"));
+        format!("{time} and {memory} for {}", model_name(&overhead.model))
     });
     let evidence = format!(
         "Time per epoch and peak memory change by {}. We take marginal to mean at most {:.0}%.",

@@ -109,6 +109,11 @@ impl Scores {
     }
 }
 
+/// The mean, or NaN of nothing.
+pub fn average(values: impl IntoIterator<Item = f64>) -> f64 {
+    mean(&values.into_iter().collect::<Vec<_>>()).unwrap_or(f64::NAN)
+}
+
 fn differences(first: &[f64], second: &[f64]) -> Result<Vec<f64>> {
     ensure!(first.len() == second.len(), "two arms were not scored on the same folds");
     Ok(first.iter().zip(second).map(|(a, b)| a - b).collect())

@@ -53,16 +53,16 @@ fn improvement(measured: &Measured) -> Result<Claim> {
 }
 
 fn agreement(measured: &Measured, comparison: &Comparison) -> Result<Claim> {
-    let (mut widest, mut paper_best) = ((0.0, 0.0), f64::INFINITY);
-    for (lambda, scores) in LAMBDAS.into_iter().zip(&measured.last_epoch) {
+    let (mut widest, mut paper_best) = ((0.0, 0), f64::INFINITY);
+    for (place, (lambda, scores)) in LAMBDAS.into_iter().zip(&measured.last_epoch).enumerate() {
         let paper = comparison.paper("figure2a", &lambda_cell(lambda))?;
         paper_best = paper_best.min(paper);
         let gap = (scores.mean() - paper).abs();
         if gap > widest.0 {
-            widest = (gap, lambda);
+            widest = (gap, place);
         }
     }
-    let (gap, lambda) = widest;
+    let (gap, lambda, collapses) = (widest.0, LAMBDAS[widest.1], measured.collapses[widest.1]);
     let best = measured.best_epoch.iter().map(Scores::mean).fold(f64::INFINITY, f64::min);
     Ok(Claim::new(
         "simulation_errors",
@@ -70,8 +70,9 @@ fn agreement(measured: &Measured, comparison: &Comparison) -> Result<Claim> {
         gap <= TOLERANCE,
         format!(
             "The widest gap from the paper is {gap:.3}, at lambda {lambda}; we allow {TOLERANCE:.2}, as the data \
-             are another draw. With the best epoch restored, our lowest error is {best:.3} against the paper's \
-             {paper_best:.3}."
+             are another draw. There, {:.0}% of the fits collapsed to a constant; they are counted. With the best \
+             epoch restored, our lowest error is {best:.3} against the paper's {paper_best:.3}.",
+            100.0 * collapses.share
         ),
     ))
 }

@@ -28,12 +28,20 @@ pub fn error(measured: &Measured, comparison: &mut Comparison) -> Result<Section
             if seed == 0 { ("main data set", Colour::BLUE) } else { ("others", Colour::AMBER) };
         spread.series(name, colour, Mark::Line(plot::placed(curve.iter().map(|scores| scores.mean()))));
     }
-    let rows = [
+    let mut rows = vec![
         curve_row("Last epoch", "figure2a", "", &measured.last_epoch, comparison)?,
         curve_row("Best epoch", "figure2a_best_epoch", "", &measured.best_epoch, comparison)?,
+        vec!["Last epoch, % of fits collapsed".into()],
+        vec!["Last epoch, without those".into()],
     ];
+    for (lambda, fits) in LAMBDAS.into_iter().zip(&measured.collapses) {
+        let cell = lambda_cell(lambda);
+        rows[2].push(comparison.record("figure2a_collapsed_percent", &cell, 100.0 * fits.share, 0));
+        rows[3].push(comparison.record("figure2a_without_collapsed", &cell, fits.error_of_rest, 3));
+    }
     let text = "Test mean squared error, marked by the rank-sum test against the baseline. The authors' code scores \
-                the last epoch, 100 after the best. bioexpl restores the epoch with the best task loss by default.";
+                the last epoch, 100 after the best; bioexpl restores the epoch with the best task loss by default. \
+                A fit collapses when the four ReLU units of its last layer die, and then predicts a constant.";
     let blocks = [
         Block::figure("figure2a", &chart, caption)?,
         Block::figure(
@@ -121,8 +129,8 @@ pub fn notes(measured: &Measured, comparison: &mut Comparison) -> Result<Section
         size: None,
     });
     let text = format!(
-        "Note S2: last-epoch error under each geometry, at {}. The paper's supplement was not available to us, \
-         so there are no published figures here.",
+        "Note S2: last-epoch error under each geometry, at {}. The paper's \
+         supplement was not available to us, so notes S2 and S3 have no published figures.",
         counted(measured.cosine[0].repeats(), "repeat")
     );
     let mut blocks = vec![Block::Text(text), geometry::table("Lambda", contests, comparison)?];

@@ -1,12 +1,11 @@
 //! The simulation's studies.
 
 use anyhow::{Context, Result};
-use bioexpl_metrics::mean;
-use bioexpl_report::Results;
+use bioexpl_report::{ImportanceRow, PredictionRow, ScoreRow};
 
-use super::{Curve, GROUPS, LAMBDAS, Measured};
+use super::{Collapses, Curve, GROUPS, LAMBDAS, Measured};
 use crate::reproduce::overhead;
-use crate::reproduce::scores::{Arm, BASELINE, BIOEXPL};
+use crate::reproduce::scores::{Arm, BASELINE, BIOEXPL, average};
 use crate::reproduce::studies::{Inputs, Studies, comma_list};
 
 const MODEL: &str = "mlp";
@@ -38,14 +37,15 @@ pub fn measure(studies: &Studies, repeats: usize) -> Result<Measured> {
     let inputs = studies.simulate("code", 0)?;
     let overhead = overhead::measure(studies, &inputs, &[MODEL], &format!("{NETWORK} {LAST_EPOCH}"))?;
     // A study ranks features only at the lambda that it chooses, so each lambda gets a study of its own.
-    let (mut last_epoch, mut importance) = (Vec::new(), Vec::new());
+    let (mut last_epoch, mut collapses, mut importance) = (Vec::new(), Vec::new(), Vec::new());
     for lambda in LAMBDAS {
         let (strategy, setting) =
             if lambda == 0.0 { (BASELINE, String::new()) } else { (BIOEXPL, format!("--lambda {lambda}")) };
         let flags = format!("{LAST_EPOCH} --strategies {strategy} {setting}");
         let results = run(&inputs, &format!("last-epoch-{lambda}"), repeats, &flags)?;
         last_epoch.push(Arm::new(MODEL, strategy).scores(&results)?);
-        importance.push(group_importance(&results)?);
+        collapses.push(count_collapses(&results.predictions, &results.scores));
+        importance.push(group_importance(&results.importance)?);
     }
     let best_epoch = curve(&inputs, "best-epoch", repeats, BEST_EPOCH)?;
 
@@ -57,18 +57,83 @@ pub fn measure(studies: &Studies, repeats: usize) -> Result<Measured> {
         data_sets.push(curve(&studies.simulate("code", seed)?, "last-epoch", few, LAST_EPOCH)?);
     }
     let text_form = curve(&studies.simulate("text", 0)?, "last-epoch", few, LAST_EPOCH)?;
-    Ok(Measured { last_epoch, best_epoch, importance, data_sets, text_form, cosine, overhead })
+    Ok(Measured { last_epoch, best_epoch, collapses, importance, data_sets, text_form, cosine, overhead })
 }
 
 /// From a study with one arm.
-fn group_importance(results: &Results) -> Result<[f64; 4]> {
+fn count_collapses(predictions: &[PredictionRow], scores: &[ScoreRow]) -> Collapses {
+    let folds: Vec<_> = predictions.chunk_by(|a, b| (a.repeat, a.fold) == (b.repeat, b.fold)).collect();
+    let constant = folds.iter().filter(|rows| rows.iter().all(|row| row.prediction == rows[0].prediction));
+    let collapsed: Vec<_> = constant.map(|rows| (rows[0].repeat, rows[0].fold)).collect();
+    let rest =
+        scores.iter().filter(|row| row.metric == "mse" && !collapsed.contains(&(row.repeat, row.fold)));
+    Collapses {
+        share: collapsed.len() as f64 / folds.len() as f64,
+        error_of_rest: average(rest.filter_map(|row| row.value)),
+    }
+}
+
+/// From a study with one arm. A collapsed fit attributes nothing, which would make every feature seem
+/// suppressed, so the mean is brought back to 1.
+fn group_importance(ranking: &[ImportanceRow]) -> Result<[f64; 4]> {
+    let scale = average(ranking.iter().map(|row| row.importance));
     let feature = |number: usize| {
-        let row = results.importance.iter().find(|row| row.gene == format!("x{number}"));
-        row.map(|row| row.importance).with_context(|| format!("the study did not rank x{number}"))
+        let row = ranking.iter().find(|row| row.gene == format!("x{number}"));
+        row.map(|row| row.importance / scale).with_context(|| format!("the study did not rank x{number}"))
     };
     let mut means = [0.0; 4];
     for (group, (_, numbers)) in means.iter_mut().zip(GROUPS) {
-        *group = mean(&numbers.map(feature).collect::<Result<Vec<_>>>()?)?;
+        *group = average(numbers.map(feature).collect::<Result<Vec<_>>>()?);
     }
     Ok(means)
+}
+
+#[cfg(test)]
+mod tests {
+    use bioexpl_report::Prediction;
+
+    use super::*;
+
+    #[test]
+    fn a_fold_of_equal_predictions_is_a_collapse() {
+        let (model, strategy, list) = (String::new, String::new, String::new);
+        let predictions = [(1, 0.1), (1, 0.1), (2, 0.1), (2, 0.4)].map(|(fold, value)| PredictionRow {
+            model: model(),
+            strategy: strategy(),
+            repeat: 1,
+            fold,
+            sample: String::new(),
+            prediction: Prediction::Number(value),
+            list: list(),
+            details: Vec::new(),
+        });
+        let scores =
+            [(1, "mse", 1.0), (2, "mse", 0.5), (2, "r_squared", 0.9)].map(|(fold, metric, value)| ScoreRow {
+                model: model(),
+                strategy: strategy(),
+                repeat: 1,
+                fold,
+                metric: metric.into(),
+                value: Some(value),
+                list: list(),
+            });
+        let collapses = count_collapses(&predictions, &scores);
+        assert_eq!((collapses.share, collapses.error_of_rest), (0.5, 0.5));
+    }
+
+    #[test]
+    fn collapsed_fits_do_not_lower_importance() -> Result<()> {
+        let row = |number| ImportanceRow {
+            model: String::new(),
+            strategy: String::new(),
+            gene: format!("x{number}"),
+            importance: if number == 4 { 25.25 } else { 0.25 },
+            curated: false,
+            direction: 0.0,
+            stability: 0.0,
+            list: String::new(),
+        };
+        assert_eq!(group_importance(&(1..=100).map(row).collect::<Vec<_>>())?, [0.5, 50.5, 0.5, 0.5]);
+        Ok(())
+    }
 }

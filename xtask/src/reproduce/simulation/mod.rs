@@ -34,6 +34,8 @@ type Curve = Vec<Scores>;
 pub struct Measured {
     last_epoch: Curve,
     best_epoch: Curve,
+    /// At each lambda, for the last epoch.
+    collapses: Vec<Collapses>,
     /// At each lambda, the mean importance of each of [`GROUPS`].
     importance: Vec<[f64; 4]>,
     /// The last epoch on each data set, from the one above. These and the next two have fewer repeats.
@@ -43,6 +45,15 @@ pub struct Measured {
     /// The last epoch under cosine similarity, at each lambda but zero.
     cosine: Vec<Scores>,
     overhead: Vec<Overhead>,
+}
+
+/// The paper's network ends in four ReLU units. When all of them die, it predicts one value for every sample.
+#[derive(Clone, Copy)]
+struct Collapses {
+    /// The share of fits in which that happened.
+    share: f64,
+    /// The mean error of the other fits.
+    error_of_rest: f64,
 }
 
 impl Measured {

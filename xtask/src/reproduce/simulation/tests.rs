@@ -14,6 +14,7 @@ fn agreeing(repeats: usize) -> Measured {
     Measured {
         last_epoch: curve(errors, repeats),
         best_epoch: curve(errors.map(|error| error - 0.1), repeats),
+        collapses: vec![Collapses { share: 0.1, error_of_rest: 0.5 }; 6],
         importance,
         data_sets: vec![curve(errors, 1), curve(errors.map(|error| error + 0.1), 1)],
         text_form: curve(errors, 1),

@@ -16,7 +16,7 @@ pub use self::cohorts::find_cohorts;
 pub use self::measure::measure;
 use super::comparison::{Comparison, Estimate};
 use super::overhead::Overhead;
-use super::scores::{BASELINE, BIOEXPL, Scores};
+use super::scores::{BASELINE, BIOEXPL, Scores, average};
 
 pub const FEW_REPEATS: usize = 2;
 
@@ -137,9 +137,4 @@ pub fn compare(measured: &Measured, comparison: &mut Comparison) -> Result<()> {
         comparison.sections.push(section);
     }
     Ok(())
-}
-
-/// The mean, or NaN of nothing.
-fn average(values: impl IntoIterator<Item = f64>) -> f64 {
-    bioexpl_metrics::mean(&values.into_iter().collect::<Vec<_>>()).unwrap_or(f64::NAN)
 }
