@@ -84,7 +84,7 @@ pub(crate) fn figure(
     let later = survival.times().iter().filter(|&&time| time > end).count();
     if later > 0 {
         sentences.push(format!(
-            "The curves stop with {} left; the figures use all follow-up.",
+            "The curves stop with {} left; these numbers use all follow-up.",
             counted(later, "patient")
         ));
     }

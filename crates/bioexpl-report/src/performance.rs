@@ -76,7 +76,7 @@ pub(crate) fn exclusions(notes: &[NoteRow]) -> Section {
         .map(|note| vec![subject(note), text(note)])
         .collect();
     let counts = match counts[..] {
-        [] => Block::Text("Nothing was excluded or merged.".into()),
+        [] => Block::Text("No exclusion or merge was counted.".into()),
         _ => Block::table(["Subject", "Count", "Excluded or merged"], counts),
     };
     let remarks = (!remarks.is_empty()).then(|| Block::table(["Subject", "Note"], remarks));

@@ -156,7 +156,7 @@ fn calibration(patients: &Patients<'_>) -> Option<Finding> {
     let percent = |share: f64| format!("{:.0}%", 100.0 * share);
     let sentences = horizons.iter().map(|(time, bin)| {
         let [predicted, observed, low, high] = [bin.predicted, bin.observed, bin.low, bin.high].map(percent);
-        format!("At {time}, it predicts {predicted} and {observed} survived (95% interval {low} to {high}). ")
+        format!("At {time}, it predicts {predicted}, against an observed {observed} (95% interval {low} to {high}). ")
     });
     let text = sentences.collect::<String>() + conclusion;
     Some(Finding {

@@ -86,7 +86,7 @@ fn added_to_clinical(results: &Results) -> Option<Finding> {
         format!("Adjusted for the clinical variables, the hazard ratio per standard deviation of the score is {ratio}.")
     });
     let sentences = [sentence(results, combined)].into_iter().chain(adjusted);
-    Some(answered("Does it predict better with them than they do alone?", combined, sentences))
+    Some(answered("Does it add to the clinical variables?", combined, sentences))
 }
 
 fn against_baseline(results: &Results) -> Finding {
