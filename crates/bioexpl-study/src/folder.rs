@@ -16,6 +16,7 @@ const WORK: &str = "unfinished";
 /// Written last, so it marks a finished study.
 const RECORD: &str = "study.toml";
 const FINGERPRINT: &str = "fingerprint";
+const FIGURES: &str = "figures";
 const TABLES: [&str; 10] = [
     "outcome",
     "predictions",
@@ -139,10 +140,12 @@ impl<'a> Folder<'a> {
                 let is_temporary = |entry: std::io::Result<fs::DirEntry>| {
                     entry.is_ok_and(|entry| entry.file_name().as_encoded_bytes().starts_with(b".tmp"))
                 };
+                let is_occupied = |path: &PathBuf| {
+                    fs::read_dir(path).map_or(path.exists(), |mut entries| entries.next().is_some())
+                };
                 let work = self.path.join(WORK);
                 let foreign_work = fs::read_dir(&work).is_ok_and(|mut entries| !entries.all(is_temporary));
-                if let Some(path) = self.outputs().find(|path| path.exists()).or(foreign_work.then_some(work))
-                {
+                if let Some(path) = self.outputs().find(is_occupied).or(foreign_work.then_some(work)) {
                     return Err(StudyError::InTheWay(path));
                 }
             }
@@ -153,7 +156,7 @@ impl<'a> Folder<'a> {
 
     /// The record comes last.
     fn outputs(&self) -> impl Iterator<Item = PathBuf> {
-        let others = ["report.html", "figures", Shard::RECORD, RECORD].map(str::to_owned);
+        let others = ["report.html", FIGURES, Shard::RECORD, RECORD].map(str::to_owned);
         TABLES.iter().map(|table| format!("{table}.tsv")).chain(others).map(|name| self.path.join(name))
     }
 
@@ -165,11 +168,11 @@ impl<'a> Folder<'a> {
         {
             return Err(StudyError::InTheWay(input));
         }
-        for path in self.outputs() {
-            absent_is_fine(
-                if path.is_dir() { fs::remove_dir_all(&path) } else { fs::remove_file(&path) },
-                &path,
-            )?;
+        let figures =
+            fs::read_dir(self.path.join(FIGURES)).into_iter().flatten().flatten().map(|entry| entry.path());
+        let figures = figures.filter(|path| path.extension().is_some_and(|extension| extension == "svg"));
+        for path in figures.chain(self.outputs().filter(|path| !path.is_dir())) {
+            absent_is_fine(fs::remove_file(&path), &path)?;
         }
         self.remove_work()
     }

@@ -1,7 +1,7 @@
 //! Scoring a table of predictions from any source.
 
 use bioexpl_data::{Outcome, Seed, TimeUnit};
-use bioexpl_metrics::CensoringWeights;
+use bioexpl_metrics::{CensoringWeights, Survival};
 use bioexpl_report::{MetricRow, NoteRow, Validation};
 use rayon::prelude::*;
 
@@ -19,7 +19,8 @@ struct Columns<'a> {
 /// Scores predictions against what happened, with bootstrap intervals.
 ///
 /// `columns` needs `prediction`: log risk, a class or the probability of the positive one, or the target. It may
-/// have `survival_T`, `probability_CLASS` and `risk_group`. `times` defaults to those of the `survival_T` columns.
+/// have `survival_T`, `time_unit`, `probability_CLASS` and `risk_group`.
+/// `times` defaults to those of the `survival_T` columns.
 pub fn validate(
     samples: &[String],
     (outcome, time_unit): (&Outcome, Option<TimeUnit>),
@@ -32,6 +33,30 @@ pub fn validate(
         return Err(StudyError::Predictions("the columns and the outcome differ in length".into()));
     }
     let table = Columns { samples, columns };
+    let mut notes = Vec::new();
+    let mut note = |note: String| notes.push(NoteRow { subject: "metrics".into(), count: None, note });
+    let (converted, time_unit) = match (outcome, time_unit, table.time_unit()?) {
+        (Outcome::Survival(survival), Some(from), Some(to)) if from != to => {
+            note(format!("follow-up was converted from {} to the predictions' {}", from.name(), to.name()));
+            let times = survival.times().iter().map(|time| time * from.days() / to.days()).collect();
+            let survival = Survival::new(times, survival.events().to_vec());
+            (
+                Some(Outcome::Survival(
+                    survival.map_err(|error| StudyError::Predictions(error.to_string()))?,
+                )),
+                Some(to),
+            )
+        }
+        (_, None, Some(unit)) => {
+            note(format!(
+                "follow-up is taken to be in the predictions' {}; --time-unit says otherwise",
+                unit.name()
+            ));
+            (None, Some(unit))
+        }
+        _ => (None, time_unit),
+    };
+    let outcome = converted.as_ref().unwrap_or(outcome);
     let positive = positive_class(outcome, positive)?;
     let is_survival = matches!(outcome, Outcome::Survival(_));
     require(is_survival || times.is_empty(), "--times", "it needs a survival outcome")?;
@@ -64,8 +89,6 @@ pub fn validate(
         metrics.retain(|row| row.value.is_some() || !row.metric.contains("brier"));
     }
     let high_risk = table.risk_groups()?.filter(|_| is_survival);
-    let mut notes = Vec::new();
-    let mut note = |note: String| notes.push(NoteRow { subject: "metrics".into(), count: None, note });
     if let Outcome::Survival(survival) = outcome {
         let weights = CensoringWeights::fit(survival)?;
         let (usable, truncation) = (weights.horizons(survival), scorecard.truncation(&weights));
@@ -150,6 +173,17 @@ impl Columns<'_> {
             Some(column) => self.parse(column, "a probability, from 0 to 1", probability),
             None => Ok(vec![f64::NAN; self.samples.len()]),
         }
+    }
+
+    fn time_unit(&self) -> Result<Option<TimeUnit>> {
+        let Some(column) = self.find("time_unit") else { return Ok(None) };
+        let read = |cell: &str| {
+            let unit = [TimeUnit::Days, TimeUnit::Months, TimeUnit::Years]
+                .into_iter()
+                .find(|unit| unit.name().eq_ignore_ascii_case(cell));
+            unit.filter(|_| cell == column.1[0].trim())
+        };
+        Ok(self.parse(column, "days, months or years, the same for all", read)?.pop())
     }
 
     fn risk_groups(&self) -> Result<Option<Vec<bool>>> {

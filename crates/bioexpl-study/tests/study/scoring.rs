@@ -1,16 +1,25 @@
 use approx::assert_abs_diff_eq;
-use bioexpl_data::{Classes, Outcome};
+use bioexpl_data::{Classes, Outcome, TimeUnit};
 use bioexpl_metrics::Survival;
 use bioexpl_report::Validation;
 use bioexpl_study::{Machine, StudyError, validate};
 
 fn score(outcome: &Outcome, columns: &[(&str, &str)], times: &[f64]) -> Result<Validation, StudyError> {
+    score_in(outcome, None, columns, times)
+}
+
+fn score_in(
+    outcome: &Outcome,
+    unit: Option<TimeUnit>,
+    columns: &[(&str, &str)],
+    times: &[f64],
+) -> Result<Validation, StudyError> {
     let samples: Vec<String> = (0..outcome.len()).map(|row| format!("s{row}")).collect();
     let column =
         |(name, cells): &(&str, &str)| (name.to_string(), cells.split(' ').map(str::to_owned).collect());
     validate(
         &samples,
-        (outcome, None),
+        (outcome, unit),
         &columns.iter().map(column).collect::<Vec<_>>(),
         times,
         None,
@@ -78,4 +87,16 @@ fn a_bad_cell_is_named() {
     ] {
         assert!(score(&outcome, columns, &[]).unwrap_err().to_string().contains(expected));
     }
+}
+
+#[test]
+fn follow_up_in_another_unit_is_converted() {
+    let years = survival(&[2.0, 3.0, 5.0, 7.0, 9.0], &[1, 0, 1, 1, 0]);
+    let columns = [
+        ("prediction", "5 3 4 2 1"),
+        ("survival_72", "0.2 0.5 0.4 0.7 0.9"),
+        ("time_unit", "months months months months months"),
+    ];
+    let scored = score_in(&years, Some(TimeUnit::Years), &columns, &[]).unwrap();
+    assert_abs_diff_eq!(value(&scored, "brier_72").unwrap(), 0.077333, epsilon = 1e-5);
 }

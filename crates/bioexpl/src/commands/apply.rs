@@ -57,15 +57,16 @@ impl Predict {
         let times = if self.times.is_empty() { model.usual_times() } else { &self.times };
         let forecast = model.predict(&samples, times)?;
         let is_survival = model.last_follow_up().is_some();
-        if is_survival {
-            let unit = model.time_unit().map_or("the unit of the training outcome", |unit| unit.name());
-            say(format_args!("note: times are in {unit}"));
+        let unit = model.time_unit().map(|unit| unit.name());
+        if is_survival && unit.is_none() {
+            say("note: times are in the unit of the training outcome, which was not stated");
         }
 
         let mut header = vec!["sample".to_owned(), "prediction".to_owned()];
         header.extend(is_survival.then(|| "risk_group".to_owned()));
         header.extend(Forecast::detail_columns(model.classes(), times));
         header.push("missing_share".to_owned());
+        header.extend(unit.map(|_| "time_unit".to_owned()));
         let mut table = TableWriter::new(io::stdout().lock(), header)?;
         for (row, name) in names.iter().enumerate() {
             let prediction = forecast.prediction(row, model.classes());
@@ -79,7 +80,7 @@ impl Predict {
             );
             cells
                 .extend(forecast.details_of(row).into_iter().chain([samples.missing[row]]).map(Cell::Number));
-            table.row(cells)?;
+            table.row(cells.into_iter().chain(unit.map(Cell::Text)))?;
         }
         Ok(table.finish().map(drop)?)
     }
