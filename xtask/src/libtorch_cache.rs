@@ -12,7 +12,7 @@ pub const VERSION: &str = "2.11.0";
 
 /// What it takes to compile, link and run on the CPU. The wheels' layout is kept, because the libraries find
 /// each other by relative paths.
-const CPU_FILES: [&str; 7] = [
+pub const CPU_FILES: [&str; 7] = [
     "torch/include",
     "torch/lib/libc10.so",
     "torch/lib/libgomp.so.1",
@@ -21,6 +21,11 @@ const CPU_FILES: [&str; 7] = [
     "nvidia/cu13/lib/libcudart.so.13",
     "nvidia/cu13/lib/libcupti.so.13",
 ];
+
+/// Whether a path is among a wheel's licences, which travel with its libraries.
+fn is_licence(path: &Path) -> bool {
+    path.to_string_lossy().contains(".dist-info/licenses/")
+}
 
 /// How much of libtorch to keep.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -39,7 +44,7 @@ impl Flavour {
             Self::Cpu => &CPU_FILES,
             Self::Cuda => &["torch/include", "torch/lib", "nvidia"],
         };
-        kept.iter().any(|prefix| path.starts_with(prefix))
+        kept.iter().any(|prefix| path.starts_with(prefix)) || is_licence(path)
     }
 
     fn first_missing(self, folder: &Path) -> Option<&'static str> {

@@ -1,6 +1,7 @@
 //! The project's chores. Nothing here links libtorch, so they run before it is installed.
 
 mod bench;
+mod dist;
 mod libtorch_cache;
 mod reproduce;
 mod setup;
@@ -26,6 +27,8 @@ enum Task {
     Reproduce(reproduce::Options),
     /// Time our code beside the fastest Python peer, in seconds
     Bench(bench::Options),
+    /// Build an archive of the command with libtorch, which runs from any folder
+    Dist(dist::Options),
 }
 
 fn main() -> Result<()> {
@@ -33,6 +36,7 @@ fn main() -> Result<()> {
         Task::Setup { cuda } => setup::run(cuda),
         Task::Test => test::run(),
         Task::Reproduce(options) => reproduce::run(&options),
+        Task::Dist(options) => dist::run(&options),
         Task::Bench(options) => bench::run(&options),
     }
 }

@@ -65,6 +65,11 @@ fn check_own(torch: &Path, cuda: bool) -> Result<()> {
     Ok(())
 }
 
+/// The `torch` directory that builds use, once [`run`] has provided it.
+pub fn torch_folder() -> Result<PathBuf> {
+    Ok(env::var_os("LIBTORCH").map_or_else(|| workspace::root().join(LINK), PathBuf::from).canonicalize()?)
+}
+
 pub fn cache_folder() -> Result<PathBuf> {
     let chosen = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
     let base = chosen.or_else(|| Some(env::home_dir()?.join(".cache")));

@@ -12,7 +12,7 @@ const DATA: &str = "BIOEXPL_DATA";
 /// Runs every test and doctest, optimised because many of them train networks.
 pub fn run() -> Result<()> {
     let shell = Shell::new()?;
-    let mut test = workspace::cargo(&shell, "test").args(["--workspace", "--release", "--no-fail-fast"]);
+    let mut test = workspace::cargo(&shell, "test").args(["--release", "--no-fail-fast"]);
     match env::var_os(DATA).filter(|folder| !folder.is_empty()) {
         Some(folder) => {
             // Each crate's tests run in that crate's directory.

@@ -40,7 +40,7 @@ pub fn read_features(request: &FeatureRequest, known_features: &[Feature]) -> Re
     let mut selection = Selection::new(request, &mut log)?;
     let mut drafts = Vec::new();
     for (name, source) in sources(request)? {
-        let data = match formats::features(&source, &name, &mut log)? {
+        let data = match formats::requested(request, &source, &name, &mut log)? {
             Features::Table(matrix) => {
                 features::orient(matrix, known.as_ref().map_or(Clue::None, Clue::Features), &mut log)?
             }

@@ -53,7 +53,7 @@ pub fn read_cohort(request: &CohortRequest) -> Result<Loaded> {
     let mut ids = id_columns(&table, &plan.outcome_columns());
     let mut drafts = Vec::new();
     for (name, source) in sources {
-        let features = formats::features(&source, &name, log)?;
+        let features = formats::requested(&request.features, &source, &name, log)?;
         let (data, id) = align(features, source.same_as(&outcome_source), &mut table, &ids, log)?;
         ids = vec![id];
         let context = Context { identity: &identity, known: None, reserved: &reserved };

@@ -51,5 +51,5 @@ pub use fetch::{Fetcher, Progress, Resource};
 pub use genes::{GeneTable, read_gene_sets};
 pub use network::{Edge, Network, read_network};
 pub use notes::Note;
-pub use request::{CohortRequest, FeatureRequest, Missing, NamedPath, OutcomeRequest};
+pub use request::{CohortRequest, FeatureRequest, InMemory, Missing, NamedPath, OutcomeRequest};
 pub use scored::{Scored, read_scored};

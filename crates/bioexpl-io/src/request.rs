@@ -4,8 +4,10 @@ use std::convert::Infallible;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::sync::Arc;
 
 use bioexpl_data::TimeUnit;
+use ndarray::Array2;
 use serde::Serialize;
 
 /// A path with an optional name, written `NAME=PATH`.
@@ -95,6 +97,22 @@ pub struct FeatureRequest {
     /// features with no value at all]
     #[cfg_attr(feature = "clap", arg(long, value_name = "SHARE"))]
     pub max_missing: Option<f64>,
+
+    /// Tables that are in memory already, each standing in for the file of a path in `features`.
+    #[cfg_attr(feature = "clap", arg(skip))]
+    #[serde(skip)]
+    pub in_memory: Vec<(PathBuf, Arc<InMemory>)>,
+}
+
+/// A table of numbers. Its names are matched, merged and sorted like a file's.
+#[derive(Debug, Clone)]
+pub struct InMemory {
+    /// One for each row.
+    pub samples: Vec<String>,
+    /// One for each column.
+    pub features: Vec<String>,
+    /// NaN marks a missing value.
+    pub values: Array2<f32>,
 }
 
 /// The outcome, and the other things that are known about each sample.

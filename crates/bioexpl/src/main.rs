@@ -1,42 +1,5 @@
-//! The command line: parse, call, print.
+//! The `bioexpl` command.
 
-mod commands;
-mod config;
-mod output;
-mod progress;
-
-use std::path::PathBuf;
-use std::process::ExitCode;
-
-use clap::Parser;
-
-/// Does a list of known genes improve a patient model?
-#[derive(Parser)]
-#[command(version, after_help = EXAMPLES)]
-struct Cli {
-    #[command(subcommand)]
-    command: commands::Command,
-
-    /// A TOML file of options, such as a study's own study.toml. Options given here take precedence
-    #[arg(long, global = true, value_name = "FILE", help_heading = "Options")]
-    config: Option<PathBuf>,
-}
-
-const EXAMPLES: &str = "\
-Try it without data of your own:
-  bioexpl simulate survival --out demo
-  bioexpl study --features demo/features.tsv --outcome demo/outcome.tsv --genes demo/genes.txt --out demo/study
-
-Results are for research, not for clinical decisions.";
-
-fn main() -> ExitCode {
-    let outcome = config::expand(std::env::args_os().collect())
-        .and_then(|arguments| Cli::parse_from(arguments).command.run());
-    match outcome {
-        Err(error) if !output::is_closed_pipe(&error) => {
-            output::say(format_args!("error: {error:#}"));
-            ExitCode::FAILURE
-        }
-        _ => ExitCode::SUCCESS,
-    }
+fn main() -> std::process::ExitCode {
+    bioexpl::run(std::env::args_os().collect()).into()
 }

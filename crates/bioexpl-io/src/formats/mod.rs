@@ -6,6 +6,7 @@ mod gct;
 mod gdc;
 mod geo;
 mod h5ad;
+mod memory;
 mod mutations;
 mod open;
 mod xlsx;
@@ -20,6 +21,7 @@ use crate::features::Measurements;
 use crate::genes::is_gmt;
 use crate::names;
 use crate::notes::Log;
+use crate::request::FeatureRequest;
 use crate::source::Source;
 use crate::text::{Lines, Matrix, Rows, Table};
 
@@ -62,8 +64,21 @@ fn sample_rows(mut lines: Lines, log: &mut Log) -> Result<Rows> {
     Ok(rows)
 }
 
+/// One of a request's tables, from memory or from its file.
+pub(crate) fn requested(
+    request: &FeatureRequest,
+    source: &Source,
+    block: &str,
+    log: &mut Log,
+) -> Result<Features> {
+    match request.in_memory.iter().find(|(path, _)| *path == source.path) {
+        Some((_, table)) => memory::features(source, table).map(Features::Oriented),
+        None => features(source, block, log),
+    }
+}
+
 /// `block` is the name that the user gave the table. It chooses among the data of a study or a GDC folder.
-pub(crate) fn features(source: &Source, block: &str, log: &mut Log) -> Result<Features> {
+fn features(source: &Source, block: &str, log: &mut Log) -> Result<Features> {
     let mut lines = match open(source, log)? {
         Opened::Text(lines) => lines,
         Opened::Hdf5 => return h5ad::features(source, log).map(Features::Oriented),

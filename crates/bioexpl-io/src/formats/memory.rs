@@ -1,0 +1,22 @@
+//! A table that the caller holds in memory.
+
+use crate::error::{At, Cause, Result};
+use crate::features::{Label, Measurements};
+use crate::limits::filled;
+use crate::request::InMemory;
+use crate::source::Source;
+
+pub(super) fn features(source: &Source, table: &InMemory) -> Result<Measurements> {
+    let InMemory { samples, features, values } = table;
+    if values.dim() != (samples.len(), features.len()) {
+        return Err(Cause::Format("it needs a name for each row and each column".into()).at(source));
+    }
+    if let Some(((row, column), value)) = values.indexed_iter().find(|(_, value)| value.is_infinite()) {
+        return Err(
+            Cause::Infinite(format!("{value} for {} in {}", features[column], samples[row])).at(source)
+        );
+    }
+    let mut own = filled(samples.len(), features.len(), 0.0).at(source)?;
+    own.assign(values);
+    Ok(Measurements::new(source, samples.clone(), features.iter().cloned().map(Label::new).collect(), own))
+}

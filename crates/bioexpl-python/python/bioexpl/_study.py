@@ -1,0 +1,106 @@
+"""A whole study, from frames to frames."""
+
+import html
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from . import _native
+from ._inputs import Features, File, Genes, Inputs
+
+_TEXT_COLUMNS = ("model", "strategy", "list", "sample", "gene", "against", "subject", "note")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Results:
+    """A study's tables, named as its files are, and its report, which a notebook shows."""
+
+    summary: pd.DataFrame
+    comparisons: pd.DataFrame
+    scores: pd.DataFrame
+    path: pd.DataFrame
+    predictions: pd.DataFrame
+    importance: pd.DataFrame
+    random_lists: pd.DataFrame
+    hazard_ratios: pd.DataFrame
+    notes: pd.DataFrame
+    report: str = field(default="")
+
+    @classmethod
+    def read(cls, folder: File) -> "Results":
+        """Opens the folder of a finished study."""
+        names = [name for name in cls.__dataclass_fields__ if name != "report"]
+        tables = {name: _read_table(Path(folder, f"{name}.tsv")) for name in names}
+        return cls(**tables, report=Path(folder, "report.html").read_text(encoding="utf-8"))
+
+    def __repr__(self) -> str:
+        return str(
+            self.summary[self.summary["metric"].isin(self.summary["metric"].head(1))].to_string(index=False)
+        )
+
+    def _repr_html_(self) -> str:
+        style = "width: 100%; height: 800px; border: 0"
+        return (
+            f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(self.report)}"></iframe>'
+        )
+
+
+def _read_table(path: Path) -> pd.DataFrame:
+    header = pd.read_csv(path, sep="\t", nrows=0).columns
+    has_classes = any(name.startswith("probability_") for name in header)
+    text = [name for name in header if name in _TEXT_COLUMNS or (name == "prediction" and has_classes)]
+    table = pd.read_csv(
+        path,
+        sep="\t",
+        dtype=dict.fromkeys(text, str),
+        keep_default_na=False,
+        na_values={name: ["NA"] for name in header if name not in text},
+        float_precision="round_trip",
+    )
+    for name in text:
+        # The apostrophe only keeps spreadsheets from running the text.
+        table[name] = table[name].str.replace(r"^'(?='*[=+\-@\t\r])", "", regex=True)
+    return table
+
+
+def study(
+    features: Features,
+    outcome: pd.DataFrame | pd.Series | File | None = None,
+    genes: Genes | None = None,
+    *,
+    out: File | None = None,
+    progress: bool = True,
+    **options: object,
+) -> Results:
+    """Cross-validates models with and without a gene list, as `bioexpl study` does.
+
+    `features` has samples in rows, and is joined with `outcome` by name; a dict gives several tables. The outcome
+    defaults to an AnnData's `obs`, or to columns of the features. `genes` is a list of names, a file, or a dict of
+    those. With `out`, the results are kept in that folder, and an interrupted study carries on there.
+
+    Any other option of the command is a keyword: `models=["cox-nnet", "ridge"]`, `random_lists=0`, `lambda_=[0.1]`.
+    """
+    if outcome is None:
+        outcome = features if isinstance(features, pd.DataFrame) else getattr(features, "obs", None)
+    shown = False
+
+    def show(percent: int) -> None:
+        nonlocal shown
+        if progress:
+            shown = True
+            print(f"\r{percent}% done", end="", file=sys.stderr, flush=True)
+
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        out = Path(folder, "study") if out is None else out
+        inputs = Inputs(folder)
+        inputs.add_features(features)
+        inputs.add_genes(genes)
+        inputs.add_options({"outcome": outcome, "out": out, **options})
+        try:
+            _native.study(inputs.arguments, inputs.tables, show)
+        finally:
+            print(end="\n" * shown, file=sys.stderr)
+        return Results.read(out)

@@ -1,0 +1,173 @@
+"""The installed package, against the command line, SciPy and PyTorch."""
+
+import copy
+import os
+import pickle
+import re
+import signal
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import anndata
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from scipy.spatial import distance
+from sklearn.base import clone
+from sklearn.model_selection import cross_val_score
+
+import bioexpl
+
+INPUTS = "--features features.tsv --outcome outcome.tsv --genes genes.txt"
+
+
+def command(arguments):
+    program = Path(sys.executable).with_name("bioexpl")
+    return subprocess.run([program, *arguments.split()], check=True, capture_output=True, text=True).stdout
+
+
+@pytest.fixture
+def cohort(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    command("simulate survival --samples 90 --genes 120 --listed 10 --causal 5 --risk-sd 2 --out .")
+    features, outcome = (
+        pd.read_csv(f"{name}.tsv", sep="\t", index_col=0) for name in ("features", "outcome")
+    )
+    return features, outcome, Path("genes.txt").read_text().split()
+
+
+def test_a_study_equals_the_command_lines(cohort):
+    features, outcome, genes = cohort
+    command(f"study {INPUTS} --repeats 1 --random-lists 2 --epochs 20 --lambda 0.001 --out study")
+    expected = bioexpl.Results.read("study")
+    for given in (
+        (features[::-1], outcome),
+        (features.reset_index(), outcome[::-1].reset_index()),
+        (anndata.AnnData(features, obs=outcome), None),
+        (features.join(outcome), None),
+    ):
+        results = bioexpl.study(*given, genes, repeats=1, random_lists=2, epochs=20, lambda_=[0.001])
+        for table in ("summary", "comparisons", "predictions", "importance", "random_lists"):
+            pd.testing.assert_frame_equal(getattr(results, table), getattr(expected, table), check_exact=True)
+    assert "Did the gene list help?" in results._repr_html_() and "<script" not in results._repr_html_()
+
+
+def test_model_files_are_shared_with_the_command_line(cohort):
+    features, outcome, genes = cohort
+    command(f"train {INPUTS} --epochs 20 --out theirs")
+    ours = bioexpl.SurvivalModel(genes=genes, options={"epochs": 20}).fit(features, outcome)
+    ours.save("ours")
+    printed = [
+        float(line.split("\t")[1])
+        for line in command("predict ours --features features.tsv").splitlines()[1:]
+    ]
+    for model in (ours, bioexpl.load("theirs"), pickle.loads(pickle.dumps(ours))):
+        assert model.predict(features[::-1]).tolist() == printed[::-1]
+    with pytest.raises(FileExistsError):
+        ours.save("ours")
+
+
+def test_estimators_work_in_scikit_learn(cohort):
+    features, outcome, genes = cohort
+    signal = features[genes[0]]
+    for estimator, y, floor in (
+        (bioexpl.SurvivalModel("ridge", genes=genes), outcome, 0.7),
+        (bioexpl.Regressor("elastic-net", genes=genes), signal, 0.9),
+        (bioexpl.Classifier("elastic-net", genes=genes), np.where(signal > signal.median(), 10, 2), 0.8),
+    ):
+        assert cross_val_score(clone(estimator), features, y, cv=3, error_score="raise").mean() > floor
+    fitted = estimator.fit(features, y)
+    assert fitted.predict_proba(features)[y == 10, 1].mean() > 0.8
+    assert fitted.explain(features).abs().mean().idxmax() == genes[0]
+    assert (
+        bioexpl.Regressor("ridge").fit(features.to_numpy(), signal).score(features.to_numpy(), signal) > 0.5
+    )
+
+
+def test_bad_input_raises_the_usual_exceptions(cohort):
+    features, outcome, _ = cohort
+    for error, words, call in (
+        (FileNotFoundError, "absent", lambda: bioexpl.study("absent.tsv", outcome)),
+        (TypeError, "repeets", lambda: bioexpl.study(features, outcome, repeets=2)),
+        (ValueError, "lasso", lambda: bioexpl.study(features, outcome, models="lasso")),
+        (ValueError, "censored", lambda: bioexpl.study(features, outcome.assign(event=0))),
+        (FileExistsError, "outcome.tsv", lambda: bioexpl.study(features, outcome, out=".")),
+        (
+            ValueError,
+            "rescale",
+            lambda: bioexpl.SurvivalModel("ridge").fit(features, outcome).predict(2**features),
+        ),
+        (ValueError, "manhattan", lambda: bioexpl.pdist(features, "manhattan")),
+        (ValueError, "event", lambda: bioexpl.metrics.c_index([[1, 2], [2, 1]], [0, 1])),
+    ):
+        with pytest.raises(error, match=words):
+            call()
+
+
+def test_a_study_answers_ctrl_c_and_leaves_torch_as_it_was(cohort):
+    torch.set_num_threads(3)
+    bioexpl.study(*cohort, repeats=1, random_lists=0, epochs=5)
+    seen = []
+    later = threading.Thread(target=lambda: seen.append(torch.get_num_threads()))
+    later.start()
+    later.join()
+    assert [torch.get_num_threads(), *seen] == [3, 3]
+    assert np.float32(1e-38) / np.float32(4) > 0
+
+    # The timer needs the GIL, and the study would take hours.
+    threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        bioexpl.study(*cohort, repeats=1000, random_lists=9999)
+    time.sleep(1)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int32])
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cosine"])
+def test_distances_agree_with_scipy(dtype, metric):
+    x = np.random.default_rng(0).normal(0, 9, (40, 70)).astype(dtype)
+    for rows in (x, x.T, x[::-2, ::3]):
+        np.testing.assert_allclose(bioexpl.pdist(rows, metric), distance.pdist(rows, metric), rtol=1e-4)
+    np.testing.assert_allclose(
+        bioexpl.cdist(x[:9], x[9:], metric), distance.cdist(x[:9], x[9:], metric), rtol=1e-4
+    )
+
+
+def test_metrics_give_the_known_cases():
+    y = pd.DataFrame({"time": [2, 4, 4, 4, 7, 9], "event": [1, 1, 1, 0, 1, 0]})
+    risk = [3, 2, 0.5, 1, 2, 0]
+    structured = np.array(list(zip(y.event, y.time, strict=True)), [("dead", bool), ("days", float)])
+    for form in (y, y.to_numpy(), structured):
+        assert bioexpl.metrics.c_index(form, risk) == pytest.approx(0.791667, abs=1e-5)
+    assert bioexpl.metrics.uno_c(y, risk, 8) == pytest.approx(0.728916, abs=1e-5)
+    y = np.transpose([[2, 3, 5, 7, 9], [1, 0, 1, 1, 0]])
+    assert bioexpl.metrics.brier(y, [0.2, 0.5, 0.4, 0.7, 0.9], 6) == pytest.approx(0.077333, abs=1e-5)
+
+
+def test_the_alignment_loss_agrees_with_autograd():
+    torch.manual_seed(0)
+    knowledge, latent = torch.randn(30, 4), torch.randn(30, 9, requires_grad=True)
+    target, own = torch.pdist(knowledge), torch.pdist(latent)
+    expected = 3 * (target / target.max() - own / own.max()).square().sum()
+    slope = torch.autograd.grad(expected, latent)
+    fixed = bioexpl.torch.AlignmentLoss(knowledge)
+    for loss in (
+        bioexpl.torch.AlignmentLoss()(latent, knowledge),
+        fixed(latent),
+        copy.deepcopy(fixed)(latent),
+    ):
+        torch.testing.assert_close(3 * loss, expected)
+        torch.testing.assert_close(torch.autograd.grad(3 * loss, latent), slope, rtol=1e-4, atol=1e-4)
+
+
+def test_the_readme_runs(tmp_path, monkeypatch):
+    blocks = re.findall(
+        r"```python\n(.*?)```", (Path(__file__).parents[1] / "README.md").read_text(), re.DOTALL
+    )
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec("\n".join(blocks), names)
+    assert names["results"].comparisons["verdict"][0] == "helped"

@@ -1,0 +1,43 @@
+//! The command line: parse, call, print. It is a library so that the Python package can offer it too.
+
+mod commands;
+mod config;
+mod output;
+mod progress;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::Parser;
+
+/// Does a list of known genes improve a patient model?
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+
+    /// A TOML file of options, such as a study's own study.toml. Options given here take precedence
+    #[arg(long, global = true, value_name = "FILE", help_heading = "Options")]
+    config: Option<PathBuf>,
+}
+
+const EXAMPLES: &str = "\
+Try it without data of your own:
+  bioexpl simulate survival --out demo
+  bioexpl study --features demo/features.tsv --outcome demo/outcome.tsv --genes demo/genes.txt --out demo/study
+
+Results are for research, not for clinical decisions.";
+
+/// Runs the command, whose own name is the first of `arguments`, and returns its exit status.
+///
+/// Help and bad usage end the process.
+pub fn run(arguments: Vec<OsString>) -> u8 {
+    match config::expand(arguments).and_then(|arguments| Cli::parse_from(arguments).command.run()) {
+        Err(error) if !output::is_closed_pipe(&error) => {
+            output::say(format_args!("error: {error:#}"));
+            1
+        }
+        _ => 0,
+    }
+}
