@@ -47,7 +47,7 @@ pub fn build_cli() -> Result<PathBuf> {
     run(false)?;
     let shell = Shell::new()?;
     let messages = workspace::cargo(&shell, "build")
-        .args(["--release", "--package", "bioexpl", "--bin", "bioexpl"])
+        .args(["--release", "--bin", "bioexpl"])
         .arg("--message-format=json-render-diagnostics")
         .read()?;
     // Only cargo knows the target directory, which a variable or any of several config files may move.

@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 import anndata
+import bioexpl
 import numpy as np
 import pandas as pd
 import pytest
@@ -19,8 +20,6 @@ import torch
 from scipy.spatial import distance
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
-
-import bioexpl
 
 INPUTS = "--features features.tsv --outcome outcome.tsv --genes genes.txt"
 

@@ -37,7 +37,7 @@ class _Estimator(BaseEstimator):
         threads: int | None = None,
         options: Mapping[str, object] | None = None,
     ) -> None:
-        """`options` holds any other option of `bioexpl train`. An array's columns are named x0, x1 and so on."""
+        """`options` holds other options of `bioexpl train`. An array's columns are named x0, x1, ..."""
         self.model, self.strategy, self.genes = model, strategy, genes
         self.seed, self.threads, self.options = seed, threads, options
 

@@ -77,11 +77,13 @@ def study(
 ) -> Results:
     """Cross-validates models with and without a gene list, as `bioexpl study` does.
 
-    `features` has samples in rows, and is joined with `outcome` by name; a dict gives several tables. The outcome
-    defaults to an AnnData's `obs`, or to columns of the features. `genes` is a list of names, a file, or a dict of
-    those. With `out`, the results are kept in that folder, and an interrupted study carries on there.
+    `features` has samples in rows, and is joined with `outcome` by name; a dict gives several tables. The
+    outcome defaults to an AnnData's `obs`, or to columns of the features. `genes` is a list of names, a
+    file, or a dict of those. With `out`, the results are kept in that folder, and an interrupted study
+    carries on there.
 
-    Any other option of the command is a keyword: `models=["cox-nnet", "ridge"]`, `random_lists=0`, `lambda_=[0.1]`.
+    Any other option of the command is a keyword: `models=["cox-nnet", "ridge"]`, `random_lists=0`,
+    `lambda_=[0.1]`.
     """
     if outcome is None:
         outcome = features if isinstance(features, pd.DataFrame) else getattr(features, "obs", None)

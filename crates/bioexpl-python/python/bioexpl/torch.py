@@ -36,8 +36,9 @@ class _Fused(torch.autograd.Function):
 class AlignmentLoss(torch.nn.Module):
     """The sum over pairs of samples of (d / max d - h / max h)^2.
 
-    d are the distances in the standardised curated columns, and h those in a hidden layer. The cosine geometry
-    compares cosine similarities instead. It is computed in single precision on the CPU, with a first derivative.
+    d are the distances in the standardised curated columns, and h those in a hidden layer. The cosine
+    geometry compares cosine similarities instead. It is computed in single precision on the CPU, with a
+    first derivative.
 
         loss = task_loss + 0.1 * AlignmentLoss()(hidden, x[:, curated])
 
