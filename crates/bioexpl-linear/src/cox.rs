@@ -63,8 +63,6 @@ pub struct CoxTerm {
 struct Prefix {
     sum: f64,
     reference: f64,
-    /// The last row's part of `sum`.
-    weight: f64,
     /// The loss's derivative in `sum`.
     slope: f64,
 }
@@ -75,9 +73,10 @@ const HEADROOM: f64 = 100.0;
 impl CoxLoss {
     /// Sorts the rows once, for any number of evaluations.
     pub fn new(survival: &Survival, ties: Ties) -> Self {
-        let (mut order, mut terms) = (Vec::with_capacity(survival.len()), Vec::with_capacity(survival.len()));
+        let mut order = Vec::with_capacity(survival.len());
+        let mut terms = Vec::with_capacity(survival.event_count());
         for time in survival.risk_sets().iter().rev() {
-            order.extend(time.censored.iter().copied());
+            time.censored.iter().for_each(|&row| order.push(row));
             let without_tied = order.len();
             for (event, &row) in time.events.iter().enumerate() {
                 let removed = ties.share_removed(event, time.events.len());
@@ -104,7 +103,7 @@ impl CoxLoss {
         expect_length("the gradient", gradient.len(), risk.len())?;
         let rescale = |from: f64, to: f64| if from == to { 1.0 } else { (from - to).exp() };
 
-        let mut prefix = Prefix { sum: 0.0, reference: f64::NEG_INFINITY, weight: 0.0, slope: 0.0 };
+        let mut prefix = Prefix { sum: 0.0, reference: f64::NEG_INFINITY, slope: 0.0 };
         let mut prefixes = Vec::with_capacity(risk.len() + 1);
         prefixes.push(prefix);
         for &row in &self.order {
@@ -112,8 +111,8 @@ impl CoxLoss {
                 (prefix.sum, prefix.reference) =
                     (prefix.sum * rescale(prefix.reference, risk[row]), risk[row]);
             }
-            prefix.weight = (risk[row] - prefix.reference).exp();
-            prefix.sum += prefix.weight;
+            gradient[row] = (risk[row] - prefix.reference).exp();
+            prefix.sum += gradient[row];
             prefixes.push(prefix);
         }
 
@@ -139,7 +138,7 @@ impl CoxLoss {
                 (slope, reference) = (slope * rescale(prefix.reference, reference), prefix.reference);
             }
             slope += prefix.slope;
-            gradient[row] = prefix.weight * slope;
+            gradient[row] *= slope;
         }
         self.terms.iter().for_each(|term| gradient[term.row] -= 1.0);
         Ok(loss + product.ln())
