@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use crate::peers::Peer;
-use crate::{Options, command, kernels, paths};
+use crate::{Options, command, fits, kernels, paths};
 
 /// Our seconds, and the fastest peer's for the same work.
 pub type Times = Result<(f64, Peer)>;
@@ -36,12 +36,14 @@ pub const JOBS: &[Job] = &[
     on_data("read", &["tcga/LUAD/expression.tsv.gz"], kernels::read),
     on_data("ridge", &["tcga/LUAD"], paths::ridge),
     on_data("elastic-net", &["tcga/LUAD"], paths::elastic_net),
-    job("simulation", &["100"], command::simulation),
+    job("simulation", &["200"], command::simulation),
     on_data("cox-nnet", &[command::LUAD], |size, options| command::network("cox-nnet", size, options)),
     on_data("deepsurv", &[command::LUAD], |size, options| command::network("deepsurv", size, options)),
     on_data("aesurv", &[command::LUAD], |size, options| command::network("aesurv", size, options)),
     on_data("study", &[command::LUAD], command::default_study),
     on_data("threads", &["2"], command::threads),
+    job("gene-space", fits::MODELS, fits::gene_space),
+    job("row-space", fits::MODELS, fits::row_space),
 ];
 
 /// Reads a size such as `400x142`.

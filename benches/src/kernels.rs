@@ -18,21 +18,21 @@ use crate::jobs::{Times, dimensions};
 use crate::timing::best_time;
 use crate::{Options, peers};
 
-fn normal(rows: usize, columns: usize, seed: u64) -> Array2<f32> {
+pub fn normal(rows: usize, columns: usize, seed: u64) -> Array2<f32> {
     Array2::random_using((rows, columns), StandardNormal, &mut ChaCha8Rng::seed_from_u64(seed))
 }
 
 /// Times, event flags and risks.
-fn outcomes(rows: usize) -> (Vec<f64>, Vec<bool>, Vec<f64>) {
+pub fn outcomes(rows: usize) -> (Vec<f64>, Vec<bool>, Vec<f64>) {
     let mut rng = ChaCha8Rng::seed_from_u64(0);
     let mut row =
         || (f64::from(rng.random_range(1..3650)), rng.random_bool(0.4), rng.sample::<f64, _>(StandardNormal));
     (0..rows).map(|_| row()).collect()
 }
 
-/// Multiplications per second in a large matrix product on one thread.
+/// Multiplications per second in a matrix product that fits the cache, on one thread.
 fn product_peak() -> Result<f64> {
-    const SIDE: usize = 1536;
+    const SIDE: usize = 576;
     let (factor, mut out) = (normal(SIDE, SIDE, 0), Array2::zeros((SIDE, SIDE)));
     let seconds = best_time(|| {
         product_into(out.view_mut(), factor.view(), factor.view(), false);

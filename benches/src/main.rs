@@ -1,6 +1,7 @@
 //! Times each job beside its peers, and prints one row per size with the fastest of them.
 
 mod command;
+mod fits;
 mod jobs;
 mod kernels;
 mod paths;
@@ -48,6 +49,7 @@ fn main() -> Result<()> {
     let options = Options::parse();
     ensure!(options.sizes.is_empty() || options.jobs.len() == 1, "--sizes needs exactly one job");
     rayon::ThreadPoolBuilder::new().num_threads(options.threads).use_current_thread().build_global()?;
+    timing::settle_allocator();
     tch::set_num_threads(options.threads.try_into()?);
 
     println!("job\tsize\tours\tpeer\tpeer_seconds\tratio");
