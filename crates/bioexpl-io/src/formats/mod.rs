@@ -124,10 +124,13 @@ pub(crate) fn clinical(source: &Source, wanted: &dyn Fn(&str) -> bool, log: &mut
         return Err(Cause::NoOutcome { columns: "of a list of mutations".into() }.at(source));
     }
     gdc::shorten_clinical_names(&mut rows.header);
-    // The table may also hold the features, which are too many to keep as text.
-    let narrow = rows.header.len() <= 300;
-    let has_words = if narrow { rows.columns_with_words() } else { Vec::new() };
+    // The table may hold the features, which are too many to keep as text. Of the columns that are not wanted,
+    // words may name the samples, and the first numbers may settle the decimal mark.
+    let has_outcome = rows.header.iter().any(|name| wanted(name) && !names::names_rows(name));
+    let has_words = if rows.header.len() <= 300 { rows.columns_with_words() } else { Vec::new() };
     let is_patients = cbioportal::is_patient_file(source);
-    let table = Table::read(rows, |column, name| column < 10 || narrow && has_words[column] || wanted(name))?;
+    let table = Table::read(rows, |column, name| {
+        column == 0 || wanted(name) || has_outcome && (column < 10 || has_words.get(column) == Some(&true))
+    })?;
     if is_patients { cbioportal::with_samples(table, &siblings(source)?, log) } else { Ok(table) }
 }

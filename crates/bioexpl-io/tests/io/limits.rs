@@ -81,6 +81,15 @@ fn a_table_takes_less_than_three_times_its_matrix() {
 }
 
 #[test]
+fn a_long_table_without_an_outcome_says_so() {
+    let probes = format!("probe,S1,S2,S3,S4,S5,S6,S7,S8,S9\n{}", "cg1,1,1,1,1,1,1,1,1,1\n".repeat(450_000));
+    assert_refused(
+        read_cohort(&request(Folder::new().write("cpg.csv", probes), None)),
+        "no outcome was found",
+    );
+}
+
+#[test]
 fn an_endless_table_is_refused() {
     let folder = Folder::new();
     let wide = format!("A,{}1\n", " ".repeat(5000));
