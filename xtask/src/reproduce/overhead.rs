@@ -11,11 +11,14 @@ use super::comparison::Comparison;
 use super::scores::{BASELINE, BIOEXPL};
 use super::studies::{Inputs, Studies};
 
-const EPOCHS: usize = 300;
+/// Tried in turn, until training outweighs the noise in the rest of the command.
+const EPOCHS: [usize; 4] = [300, 1000, 3000, 10_000];
+/// Training must take this many seconds, and longer than the rest.
+const LEAST_TRAINING: f64 = 2.0;
 /// A timed study has one network for each fold.
 const FITS: usize = 5;
 /// Other work on the machine only ever adds time, so the least of several runs counts.
-const RUNS: usize = 3;
+const RUNS: usize = 2;
 /// The paper gives no figure for "marginal"; this is our reading.
 const MARGINAL: f64 = 0.25;
 
@@ -48,12 +51,14 @@ pub fn measure(studies: &Studies, inputs: &Inputs, models: &[&str], flags: &str)
     let mut rows = Vec::new();
     for model in models {
         eprintln!("{}: timing {model}", inputs.name);
-        let cost = |strategy| {
+        let run = |strategy: &str, epochs: usize| {
             let arm = format!("--models {model} --strategies {strategy} --lambda 0.001 --random-lists 0");
-            cost(studies, inputs, &format!("{flags} {arm}"))
+            let usage = studies.time(inputs, &format!("{flags} {arm} --patience 0 --epochs {epochs}"))?;
+            Ok(((usage.utime + usage.stime).as_secs_f64(), usage.maxrss as f64 / 1e6))
         };
-        let ((baseline_epoch_ms, baseline_peak_mb), (bioexpl_epoch_ms, bioexpl_peak_mb)) =
-            (cost(BASELINE)?, cost(BIOEXPL)?);
+        let epochs = enough_epochs(|epochs| run(BASELINE, epochs))?;
+        let (baseline_epoch_ms, baseline_peak_mb) = cost(epochs, |epochs| run(BASELINE, epochs))?;
+        let (bioexpl_epoch_ms, bioexpl_peak_mb) = cost(epochs, |epochs| run(BIOEXPL, epochs))?;
         let model = (*model).into();
         rows.push(Overhead { model, baseline_epoch_ms, bioexpl_epoch_ms, baseline_peak_mb, bioexpl_peak_mb });
     }
@@ -61,17 +66,28 @@ pub fn measure(studies: &Studies, inputs: &Inputs, models: &[&str], flags: &str)
     Ok(rows)
 }
 
+/// `run` gives the seconds and peak megabytes of a study of so many epochs.
+fn enough_epochs(run: impl Fn(usize) -> Result<(f64, f64)>) -> Result<usize> {
+    let (fixed, _) = run(1)?;
+    let [shorter @ .., longest] = EPOCHS;
+    for epochs in shorter {
+        if run(epochs)?.0 - fixed >= fixed.max(LEAST_TRAINING) {
+            return Ok(epochs);
+        }
+    }
+    Ok(longest)
+}
+
 /// Milliseconds per epoch and peak megabytes. Subtracting a study of one epoch leaves out reading and
 /// scoring, which would dilute the overhead.
-fn cost(studies: &Studies, inputs: &Inputs, flags: &str) -> Result<(f64, f64)> {
+fn cost(epochs: usize, run: impl Fn(usize) -> Result<(f64, f64)>) -> Result<(f64, f64)> {
     let least = |epochs: usize| {
-        (0..RUNS).try_fold((f64::INFINITY, u64::MAX), |(seconds, bytes), _| {
-            let usage = studies.time(inputs, &format!("{flags} --patience 0 --epochs {epochs}"))?;
-            anyhow::Ok((seconds.min((usage.utime + usage.stime).as_secs_f64()), bytes.min(usage.maxrss)))
+        (0..RUNS).try_fold((f64::INFINITY, f64::INFINITY), |least, _| {
+            run(epochs).map(|(seconds, megabytes)| (seconds.min(least.0), megabytes.min(least.1)))
         })
     };
-    let ((fixed, _), (seconds, bytes)) = (least(1)?, least(EPOCHS + 1)?);
-    Ok(((seconds - fixed) * 1e3 / (EPOCHS * FITS) as f64, bytes as f64 / 1e6))
+    let ((fixed, _), (seconds, megabytes)) = (least(1)?, least(epochs + 1)?);
+    Ok(((seconds - fixed) * 1e3 / (epochs * FITS) as f64, megabytes))
 }
 
 pub fn blocks(cohort: &str, overheads: &[Overhead], comparison: &mut Comparison) -> [Block; 2] {
@@ -92,7 +108,7 @@ pub fn blocks(cohort: &str, overheads: &[Overhead], comparison: &mut Comparison)
     let header =
         ["Network", "Epoch, ms", "With BioExPL", "Overhead, %", "Peak, MB", "With BioExPL", "Overhead, %"];
     let method = format!(
-        "Note S3, on the {cohort} data: CPU time per epoch on one thread, over {FITS} fits of {EPOCHS} epochs, \
+        "Note S3, on the {cohort} data: CPU time per epoch on one thread, over {FITS} fits of equal length, \
          and the whole command's peak memory. Each is the least of {RUNS} runs."
     );
     [Block::Text(method), Block::table(header, overheads.iter().map(row))]
@@ -126,5 +142,21 @@ impl Overhead {
             baseline_peak_mb: 300.0,
             bioexpl_peak_mb: 300.0 * memory,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fast_model_is_timed_for_longer_and_start_up_is_left_out() -> Result<()> {
+        let study =
+            |epoch_ms: f64| move |epochs: usize| Ok((4.0 + (epochs * FITS) as f64 * epoch_ms / 1e3, 150.0));
+        assert_eq!(enough_epochs(study(5.0))?, 300);
+        assert_eq!(enough_epochs(study(0.5))?, 3000);
+        assert_eq!(enough_epochs(study(0.001))?, 10_000);
+        assert!((cost(300, study(0.5))?.0 - 0.5).abs() < 1e-9);
+        Ok(())
     }
 }

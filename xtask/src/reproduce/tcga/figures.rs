@@ -15,7 +15,9 @@ pub fn showcase(measured: &Measured, comparison: &mut Comparison) -> Result<Sect
     let Some(cohort) = measured.cohort(SHOWCASE) else {
         return Ok(Section::new(title, [Block::Text(format!("The data lack {SHOWCASE}."))]));
     };
-    let caption = format!("Figure 3b. Curated genes among the top {TOP}. Rings are the paper's counts.");
+    let caption = format!(
+        "Figure 3b. Curated genes among the top {TOP}. Rings are the paper's counts, on a whole transcriptome."
+    );
     let mut blocks = vec![Block::figure("figure3b", &top_chart(&measured.showcase, comparison)?, caption)?];
     for (showcase, network) in measured.showcase.iter().zip(&cohort.networks) {
         let mut chart = Chart::new(Axis::named("Lambda", LAMBDAS.map(setting)), Axis::new("Test C-index"));
