@@ -148,11 +148,11 @@ pub struct Ranked {
     pub stability: f64,
 }
 
-/// Combines folds into one ranking, most important first.
+/// Combines folds into one ranking, most important first. A fold whose model uses no gene does not count.
 pub fn rank<'a>(folds: impl IntoIterator<Item = &'a FoldImportance>) -> Vec<Ranked> {
-    let (mut ranking, mut count) = (Vec::new(), 0.0);
+    let (mut ranking, mut count) = (Vec::new(), 0.0_f64);
     for FoldImportance { importance, direction } in folds {
-        count += 1.0;
+        count += f64::from(importance.iter().any(|&importance| importance > 0.0));
         ranking.extend((ranking.len()..importance.len()).map(|gene| Ranked {
             gene,
             importance: 0.0,
@@ -174,8 +174,8 @@ pub fn rank<'a>(folds: impl IntoIterator<Item = &'a FoldImportance>) -> Vec<Rank
     }
     for ranked in &mut ranking {
         ranked.direction /= ranked.importance.max(f64::MIN_POSITIVE);
-        ranked.importance /= count;
-        ranked.stability /= count;
+        ranked.importance /= count.max(1.0);
+        ranked.stability /= count.max(1.0);
     }
     ranking.sort_by(|a, b| b.importance.total_cmp(&a.importance));
     ranking

@@ -29,6 +29,8 @@ pub struct Validation {
     pub metrics: Vec<MetricRow>,
     /// `days`, `months` or `years`, if known.
     pub time_unit: Option<String>,
+    /// The positive class of two.
+    pub positive: Option<String>,
     /// What was excluded or decided.
     pub notes: Vec<NoteRow>,
 }
@@ -61,7 +63,7 @@ pub fn write_validation(validation: &Validation, dir: impl AsRef<Path>) -> Resul
         detail_columns,
         details: details.iter().map(Vec::as_slice).collect(),
         time_unit: validation.time_unit.as_deref(),
-        positive: None,
+        positive: validation.positive.as_deref(),
     };
     let row = |row: &MetricRow| {
         let range = interval(row.low, row.high, number).unwrap_or_default();

@@ -36,6 +36,7 @@ fn folds_combine_into_importance_direction_and_stability() {
     let expected = [[1.0, 2.0, -1.0, 2.0 / 3.0], [0.0, 1.0, -1.0 / 3.0, 1.0 / 3.0], [2.0, 0.0, 0.0, 0.0]];
     assert_abs_diff_eq!(found[..], expected.as_flattened(), epsilon = 1e-6);
 
+    assert_eq!(rank(&[fold([1.0, -2.0, 0.0]), fold([0.0; 3])]), rank(&[fold([1.0, -2.0, 0.0])]));
     let null = rank(&[fold([0.0; 3])]);
     assert!(null.iter().all(|row| [row.importance, row.direction, row.stability] == [0.0; 3]));
     assert_eq!([5, 250, 20_000].map(top_size), [1, 25, 100]);

@@ -155,6 +155,7 @@ fn validation() -> Validation {
             metric("hazard_ratio_high_vs_low", 1.8, 0.9, 3.6),
         ],
         time_unit: Some("days".into()),
+        positive: None,
         notes: Vec::new(),
     }
 }

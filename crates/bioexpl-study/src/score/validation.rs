@@ -132,6 +132,7 @@ pub fn validate(
         details: (0..samples.len()).map(|row| forecast.details_of(row)).collect(),
         metrics,
         time_unit: time_unit.map(|unit| unit.name().to_owned()),
+        positive,
         notes,
     })
 }

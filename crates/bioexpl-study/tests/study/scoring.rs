@@ -71,6 +71,7 @@ fn classes_come_as_names_or_as_probabilities() {
     let outcome = Outcome::Classes(Classes::new(&["no", "no", "yes", "yes", "yes"]));
     let (names, chances) = ("no YES no yes yes", "0.1 0.6 0.4 0.7 0.9");
     let by_name = score(&outcome, &[("prediction", names), ("probability_yes", chances)], &[]).unwrap();
+    assert_eq!(by_name.positive.as_deref(), Some("yes"));
     assert_eq!(by_name.metrics, score(&outcome, &[("prediction", chances)], &[]).unwrap().metrics);
     assert_eq!((value(&by_name, "accuracy"), value(&by_name, "recall")), (Some(0.6), Some(2.0 / 3.0)));
     assert_abs_diff_eq!(value(&by_name, "auc").unwrap(), 5.0 / 6.0, epsilon = 1e-12);

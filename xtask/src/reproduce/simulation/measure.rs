@@ -73,13 +73,11 @@ fn count_collapses(predictions: &[PredictionRow], scores: &[ScoreRow]) -> Collap
     }
 }
 
-/// From a study with one arm. A collapsed fit attributes nothing, which would make every feature seem
-/// suppressed, so the mean is brought back to 1.
+/// From a study with one arm.
 fn group_importance(ranking: &[ImportanceRow]) -> Result<[f64; 4]> {
-    let scale = average(ranking.iter().map(|row| row.importance));
     let feature = |number: usize| {
         let row = ranking.iter().find(|row| row.gene == format!("x{number}"));
-        row.map(|row| row.importance / scale).with_context(|| format!("the study did not rank x{number}"))
+        row.map(|row| row.importance).with_context(|| format!("the study did not rank x{number}"))
     };
     let mut means = [0.0; 4];
     for (group, (_, numbers)) in means.iter_mut().zip(GROUPS) {
