@@ -34,7 +34,7 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<()> {
     let shell = Shell::new()?;
     let mut bench = workspace::cargo(&shell, "run")
-        .args(["--release", "--package", "benches", "--"])
+        .args(["--release", "--bin", "benches", "--"])
         .args(&options.jobs)
         .args(options.sizes.iter().flat_map(|size| ["--size", size]))
         .args(["--threads", &options.threads.to_string()])
