@@ -11,10 +11,11 @@ mod mutations;
 mod open;
 mod xlsx;
 
-pub(crate) use bundle::{expansion_limit, siblings};
+pub(crate) use bundle::siblings;
 pub(crate) use cbioportal::outcome_beside;
-pub(crate) use open::foreign_format;
 use open::{Opened, open};
+#[cfg(feature = "fetch")]
+pub(crate) use {bundle::expansion_limit, open::foreign_format};
 
 use crate::error::{Cause, Result};
 use crate::features::Measurements;

@@ -9,4 +9,6 @@ mod vocabulary;
 pub(crate) use columns::Plan;
 pub(crate) use covariates::covariate;
 pub(crate) use records::Records;
-pub(crate) use vocabulary::{Reserved, may_matter, time_unit};
+#[cfg(feature = "clap")]
+pub(crate) use vocabulary::time_unit;
+pub(crate) use vocabulary::{Reserved, may_matter};
