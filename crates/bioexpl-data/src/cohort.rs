@@ -3,6 +3,7 @@
 use crate::block::{Block, Feature};
 use crate::error::{DataError, expect_distinct, expect_length};
 use crate::outcome::{Outcome, TimeUnit};
+use crate::priors::Priors;
 
 /// A clinical variable.
 #[derive(Debug, Clone, PartialEq)]
@@ -32,6 +33,7 @@ pub struct Cohort {
     covariates: Vec<Covariate>,
     groups: Option<Vec<String>>,
     fixed_test: Option<Vec<bool>>,
+    priors: Priors,
 }
 
 impl Cohort {
@@ -57,6 +59,7 @@ impl Cohort {
             covariates: Vec::new(),
             groups: None,
             fixed_test: None,
+            priors: Priors::default(),
         })
     }
 
@@ -91,6 +94,16 @@ impl Cohort {
     pub fn with_fixed_test(self, is_test: Vec<bool>) -> Result<Self, DataError> {
         expect_length("the split column", is_test.len(), self.samples.len())?;
         Ok(Self { fixed_test: Some(is_test), ..self })
+    }
+
+    /// Adds pathways, a network, batches and weak supervision.
+    pub fn with_priors(self, priors: Priors) -> Self {
+        Self { priors, ..self }
+    }
+
+    /// What is known besides the values and the outcome.
+    pub fn priors(&self) -> &Priors {
+        &self.priors
     }
 
     /// The sample names.

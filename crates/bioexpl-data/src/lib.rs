@@ -4,6 +4,7 @@
 
 mod block;
 mod cohort;
+mod combat;
 mod covariates;
 mod error;
 mod folds;
@@ -11,12 +12,14 @@ mod gene_list;
 mod matched_lists;
 mod outcome;
 mod preprocess;
+mod priors;
 mod seed;
 pub mod simulate;
 mod transform;
 
 pub use block::{Block, Feature};
 pub use cohort::{Cohort, Covariate, CovariateValues};
+pub use combat::ComBat;
 pub use covariates::encode_covariates;
 pub use error::DataError;
 pub use folds::{Split, stratified_folds};
@@ -24,5 +27,6 @@ pub use gene_list::GeneList;
 pub use matched_lists::ListMatcher;
 pub use outcome::{Classes, Outcome, TimeUnit};
 pub use preprocess::{CLIP, Preprocessor, Scaler};
+pub use priors::{Link, Priors, Unlabelled};
 pub use seed::Seed;
 pub use transform::Transform;

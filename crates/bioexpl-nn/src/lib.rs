@@ -7,6 +7,7 @@
 mod activation;
 mod alignment;
 mod buffer;
+mod clip;
 mod denormals;
 mod dense;
 mod engine;

@@ -11,13 +11,28 @@ const MOMENTUM: f32 = 0.9;
 const SQUARE_MOMENTUM: f32 = 0.999;
 const EPSILON: f32 = 1e-8;
 
-/// An update rule, with PyTorch's formulas and constants. Weight decay is an L2 term in the gradient.
+/// An update rule, with PyTorch's formulas and constants. Weight decay is an L2 term in the gradient, but for AdamW.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Optimiser {
     /// Nesterov's momentum of 0.9. It commutes with rotations, so it is exact in a row space.
     Momentum,
     /// Adam. It depends on the basis, so it needs the genes themselves.
     Adam,
+    /// Adam with weight decay outside the gradient, which is clipped to a length of 1. Steps grow over the first
+    /// tenth of the planned updates, and then shrink linearly.
+    AdamW,
+}
+
+impl Optimiser {
+    /// The factor on the step of update number `count`, from 1, of `planned`.
+    pub(crate) fn pace(self, count: usize, planned: usize) -> f32 {
+        let warm_up = planned.div_ceil(10);
+        match self {
+            Self::AdamW if count <= warm_up => count as f32 / warm_up as f32,
+            Self::AdamW => (planned - count + 1) as f32 / (planned - warm_up + 1) as f32,
+            _ => 1.0,
+        }
+    }
 }
 
 /// One matrix of weights per fit, with its gradient.
@@ -72,29 +87,34 @@ pub(crate) struct Moments {
     first: Buffer,
     /// Adam's alone.
     second: Option<Buffer>,
+    decoupled: bool,
 }
 
 impl Moments {
     pub fn new(optimiser: Optimiser, parameter: &Parameter) -> Result<Self, NnError> {
-        let second = (optimiser == Optimiser::Adam).then(|| parameter.value.zeros_like()).transpose()?;
-        Ok(Self { first: parameter.value.zeros_like()?, second })
+        let second = (optimiser != Optimiser::Momentum).then(|| parameter.value.zeros_like()).transpose()?;
+        Ok(Self { first: parameter.value.zeros_like()?, second, decoupled: optimiser == Optimiser::AdamW })
     }
 
-    /// Makes update number `count`, counting from 1.
-    pub fn update(&mut self, parameter: &mut Parameter, count: usize) -> Result<(), NnError> {
+    /// Makes update number `count`, counting from 1, with Adam's steps multiplied by `pace`.
+    pub fn update(&mut self, parameter: &mut Parameter, count: usize, pace: f32) -> Result<(), NnError> {
         let unbias = |momentum: f32| -1.0 / (momentum.ln() * count as f32).exp_m1();
-        let (first_scale, second_scale) = (unbias(MOMENTUM), unbias(SQUARE_MOMENTUM));
+        let (first_scale, second_scale) = (pace * unbias(MOMENTUM), unbias(SQUARE_MOMENTUM));
         let (fits, columns) = (parameter.value.fits, parameter.value.columns);
         let (Some(values), Some(gradient), Some(first)) =
             (parameter.value.host_mut(), parameter.gradient.host(), self.first.host_mut())
         else {
-            return self.update_tensors(parameter, first_scale, second_scale);
+            return self.update_tensors(parameter, pace, first_scale, second_scale);
         };
         let mut second = self.second.as_mut().and_then(Buffer::host_mut);
         let mut start = 0;
-        for &(rows, step, decay) in (0..fits).flat_map(|_| &parameter.runs) {
+        for &(rows, step, mut decay) in (0..fits).flat_map(|_| &parameter.runs) {
             let run = start..start + rows * columns;
             start = run.end;
+            if self.decoupled {
+                let kept = 1.0 - pace * step * std::mem::take(&mut decay);
+                values[run.clone()].iter_mut().for_each(|value| *value *= kept);
+            }
             let cells =
                 values[run.clone()].iter_mut().zip(&gradient[run.clone()]).zip(&mut first[run.clone()]);
             match &mut second {
@@ -128,11 +148,18 @@ impl Moments {
     fn update_tensors(
         &mut self,
         parameter: &mut Parameter,
+        pace: f32,
         first_scale: f32,
         second_scale: f32,
     ) -> Result<(), NnError> {
         let [steps, decays] = &parameter.rates;
-        let slope = parameter.gradient.tensor().f_addcmul(decays, parameter.value.tensor())?;
+        let slope = if self.decoupled {
+            let kept = steps.f_mul(decays)?.f_mul_scalar(-f64::from(pace))?.f_add_scalar(1.0)?;
+            let _ = parameter.value.tensor_mut().f_mul_(&kept)?;
+            parameter.gradient.tensor().shallow_clone()
+        } else {
+            parameter.gradient.tensor().f_addcmul(decays, parameter.value.tensor())?
+        };
         let first = self.first.tensor_mut();
         let direction = match &mut self.second {
             None => first

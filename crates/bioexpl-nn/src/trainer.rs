@@ -5,6 +5,7 @@ use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
 use crate::buffer::Buffer;
+use crate::clip::clip;
 use crate::denormals::FlushDenormals;
 use crate::error::require;
 use crate::kernels::copy;
@@ -94,21 +95,26 @@ pub fn train(
     let untrained_loss = model.validation_loss()?;
     let mut history = History { validation_losses: Vec::new(), best_epoch: 0 };
     let (mut best_loss, mut updates) = (f64::INFINITY, 0);
+    let steps = mini_batch.map_or(1, |size| fewest_rows / size);
     for epoch in 1..=schedule.epochs {
         let finite =
             |loss: f64| if loss.is_finite() { Ok(loss) } else { Err(NnError::Diverged { epoch, loss }) };
         if mini_batch.is_some() {
             rows.iter_mut().zip(&mut shufflers).for_each(|(rows, shuffler)| rows.shuffle(shuffler));
         }
-        for step in 0..mini_batch.map_or(1, |size| fewest_rows / size) {
+        for step in 0..steps {
             let batches: Vec<&[usize]> = rows
                 .iter()
                 .map(|rows| mini_batch.map_or(&rows[..], |size| &rows[step * size..][..size]))
                 .collect();
             finite(model.backpropagate(&batches)?)?;
             updates += 1;
+            if optimiser == Optimiser::AdamW {
+                clip(model.parameters())?;
+            }
+            let pace = optimiser.pace(updates, steps.saturating_mul(schedule.epochs));
             for (moments, parameter) in moments.iter_mut().zip(model.parameters()) {
-                moments.update(parameter, updates)?;
+                moments.update(parameter, updates, pace)?;
             }
         }
         let loss = finite(model.validation_loss()?)?;

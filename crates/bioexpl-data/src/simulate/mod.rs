@@ -1,9 +1,11 @@
 //! Cohorts whose truth is known.
 
 mod paper;
+mod pathways;
 mod planted;
 
 pub use paper::{PaperForm, paper_cohort};
+pub use pathways::{PlantedPathways, pathway_cohort};
 pub use planted::{Planted, Planting, expression};
 
 use ndarray::Array2;

@@ -1,6 +1,7 @@
 //! The public API against worked cases and properties.
 
 mod cohort;
+mod combat;
 mod folds;
 mod preprocess;
 mod simulate;

@@ -74,7 +74,7 @@ fn missing_constant_and_extreme_values_are_harmless() {
     ];
     let (preprocessor, inputs) = fitted(&values, 3, None);
     assert_eq!(inputs.column(0), array![-1.0, 0.0, 1.0, 2.0, -CLIP]);
-    assert_eq!(inputs.slice(s![.., 1..]), Array2::zeros((5, 2)));
+    assert_eq!(inputs.slice(s![.., 1..]), Array2::<f32>::zeros((5, 2)));
     assert_eq!(
         format!("{:?}", preprocessor.scalers[0].z_scores(array![9.0, 1.0, 1.0].view())),
         "[7.0, NaN, NaN]"
