@@ -100,7 +100,7 @@ pub(crate) fn covariates(
 }
 
 /// Each sample's row of a second clinical table.
-fn clinical_rows(
+pub(crate) fn clinical_rows(
     table: &Table,
     samples: &[String],
     covariates: &[String],

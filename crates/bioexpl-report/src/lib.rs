@@ -14,6 +14,7 @@ pub mod chart;
 mod error;
 mod files;
 mod kaplan_meier;
+mod omics_tables;
 pub mod page;
 mod patients;
 mod performance;
@@ -26,6 +27,7 @@ pub mod words;
 
 pub use error::ReportError;
 pub use files::write_atomically;
+pub use omics_tables::*;
 pub use rows::*;
 pub use study::{GeneTable, write_report};
 pub use table::{Cell, TableWriter, read_table, unprotect, write_rows, write_table};

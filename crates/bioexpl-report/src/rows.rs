@@ -226,4 +226,5 @@ pub struct Results {
     pub random_lists: Vec<RandomListRow>,
     pub hazard_ratios: Vec<HazardRatioRow>,
     pub notes: Vec<NoteRow>,
+    pub omics: crate::OmicsTables,
 }

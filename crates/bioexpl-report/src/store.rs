@@ -29,6 +29,7 @@ impl Results {
         write_table(&dir.join("random_lists.tsv"), &self.random_lists)?;
         write_table(&dir.join("hazard_ratios.tsv"), &self.hazard_ratios)?;
         write_table(&dir.join("notes.tsv"), &self.notes)?;
+        self.omics.write(dir)?;
         let unwritable = |error: toml::ser::Error| ReportError::Inconsistent(error.to_string());
         let mut study = self.settings.clone();
         study.insert("study".into(), toml::Value::try_from(&self.description).map_err(unwritable)?);
@@ -47,12 +48,14 @@ impl Results {
         let classes = matches!(observed, Observed::Classes(_));
         let (header, predictions) =
             read_records(&dir.join("predictions.tsv"), |_, fields| parse_prediction(fields, classes))?;
+        let summary = read_table(&dir.join("summary.tsv"))?;
         Ok(Self {
+            omics: crate::OmicsTables::read(dir, &summary)?,
             description: description.try_into().map_err(malformed)?,
             settings,
             samples,
             observed,
-            summary: read_table(&dir.join("summary.tsv"))?,
+            summary,
             scores: read_table(&dir.join("scores.tsv"))?,
             path: read_table(&dir.join("path.tsv"))?,
             detail_columns: header.into_iter().skip(PREDICTION_COLUMNS.len()).collect(),

@@ -17,6 +17,8 @@ pub enum ModelKind {
     Aesurv,
     /// Any outcome: ReLU layers
     Mlp,
+    /// Any outcome: several modalities, guided by pathways
+    Biographai,
     /// Any outcome: a linear model with an L2 penalty
     Ridge,
     /// Any outcome: a sparse linear model
@@ -26,6 +28,10 @@ pub enum ModelKind {
 impl ModelKind {
     pub(crate) fn is_network(self) -> bool {
         !matches!(self, Self::Ridge | Self::ElasticNet)
+    }
+
+    pub(crate) fn is_dense(self) -> bool {
+        self.is_network() && self != Self::Biographai
     }
 
     pub(crate) fn needs_survival(self) -> bool {

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::path::PathBuf;
 
+use bioexpl_data::Priors;
 use bioexpl_report::{NoteRow, Results};
 use sha2::{Digest, Sha256};
 
@@ -56,7 +57,11 @@ impl Study<'_> {
             cohort.fixed_test(),
         );
         digest.update(format!("{design:?}{samples:?}"));
-        for block in cohort.blocks() {
+        let Priors { pathways, network, markers, soft_labels, subgroups, batches, unlabelled } =
+            cohort.priors();
+        let priors = (pathways, network, markers, soft_labels, subgroups, batches, &unlabelled.samples);
+        digest.update(format!("{priors:?}"));
+        for block in cohort.blocks().iter().chain(&unlabelled.blocks) {
             digest.update(format!("{:?}", (block.name(), block.features())));
             digest.update(bytemuck::cast_slice(block.values().to_slice().unwrap_or_default()));
         }

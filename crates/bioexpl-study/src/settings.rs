@@ -10,14 +10,15 @@ use clap::{Args, Parser, ValueEnum};
 use serde::{Serialize, Serializer};
 
 use crate::error::{Result, require};
-use crate::{ModelKind, Strategy};
+use crate::{ModelKind, OmicsSettings, Strategy};
 
 /// The design of a study.
 #[derive(Debug, Clone, PartialEq, Parser, Serialize)]
 #[command(about = None, long_about = None)]
 #[serde(rename_all = "kebab-case")]
 pub struct Settings {
-    /// The models; the first is the primary one [default: cox-nnet,ridge for survival, else mlp,ridge]
+    /// The models; the first is the primary one [default: cox-nnet,ridge for survival, else mlp,ridge;
+    /// biographai,ridge with --pathways or --network]
     #[arg(long, value_delimiter = ',', ignore_case = true, value_name = "MODEL,...")]
     pub models: Vec<ModelKind>,
 
@@ -100,6 +101,11 @@ pub struct Fitting {
     #[command(flatten)]
     #[serde(flatten)]
     pub network: NetworkSettings,
+
+    /// What only BioGraphAI uses.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub omics: OmicsSettings,
 }
 
 impl Default for Fitting {
@@ -265,6 +271,7 @@ impl Fitting {
         let batch_size =
             network.batch_size.or((inner_rows > 2048).then_some(256)).filter(|&size| size < inner_rows);
         let (epochs, patience) = if batch_size.is_some() { (200, 10) } else { (1000, 40) };
+        resolved.omics = self.omics.resolved(network, inner_rows)?;
         resolved.network.batch_size = batch_size;
         resolved.network.epochs.get_or_insert(epochs);
         resolved.network.patience.get_or_insert(patience);

@@ -7,7 +7,7 @@ use bioexpl_report::Results;
 
 use crate::arm::{Arm, Guide};
 use crate::error::{Result, require};
-use crate::fit::Fold;
+use crate::fit::{Fold, check_priors};
 use crate::score::usual_times;
 use crate::settings::ascending;
 use crate::{Machine, ModelKind, Progress, Settings, Strategy, TrainedModel, tables};
@@ -109,15 +109,15 @@ impl<'a> Study<'a> {
         require(split < self.splits.len(), "the split", format!("the study has {}", self.splits.len()))?;
         let engine = machine.engine()?;
         machine.pool()?.install(|| {
-            let fold = self.fold(split, engine)?;
+            let fold = self.fold(split, &[model], engine)?;
             TrainedModel::fit(self.cohort, &fold, model, strategy, self.lists.first())
         })
     }
 
-    pub(crate) fn fold(&self, split: usize, engine: Engine) -> Result<Fold<'_>> {
+    pub(crate) fn fold(&self, split: usize, models: &[ModelKind], engine: Engine) -> Result<Fold<'_>> {
         let (repeat, fold) = self.place(split);
         let seed = self.seed().child("repeat", repeat).child("fold", fold);
-        Fold::new(self.cohort, &self.splits[split], &self.settings.fitting, seed, engine)
+        Fold::new(self.cohort, &self.splits[split], &self.settings.fitting, models, seed, engine)
     }
 
     pub(crate) fn seed(&self) -> Seed {
@@ -193,9 +193,15 @@ fn distinct<T: PartialEq + Copy>(chosen: &[T], default: &[T]) -> Vec<T> {
         .collect()
 }
 
-/// The network for an outcome, when the user names none.
-pub(crate) fn usual_model(outcome: &Outcome) -> ModelKind {
-    if matches!(outcome, Outcome::Survival(_)) { ModelKind::CoxNnet } else { ModelKind::Mlp }
+/// The network for a cohort, when the user names none.
+pub(crate) fn usual_model(cohort: &Cohort) -> ModelKind {
+    match cohort.outcome() {
+        _ if !cohort.priors().pathways.is_empty() || !cohort.priors().network.is_empty() => {
+            ModelKind::Biographai
+        }
+        Outcome::Survival(_) => ModelKind::CoxNnet,
+        _ => ModelKind::Mlp,
+    }
 }
 
 pub(crate) fn check_model(model: ModelKind, outcome: &Outcome) -> Result<()> {
@@ -214,7 +220,8 @@ pub(crate) fn check_strategy(strategy: Strategy, models: &[ModelKind], has_list:
 }
 
 fn arms(cohort: &Cohort, lists: usize, settings: &mut Settings) -> Result<Vec<Arm>> {
-    settings.models = distinct(&settings.models, &[usual_model(cohort.outcome()), ModelKind::Ridge]);
+    settings.models = distinct(&settings.models, &[usual_model(cohort), ModelKind::Ridge]);
+    check_priors(cohort, &settings.fitting, &settings.models)?;
     let mut usual = vec![Strategy::Baseline, Strategy::Bioexpl, Strategy::Focus];
     usual.retain(|&strategy| check_strategy(strategy, &settings.models, lists > 0).is_ok());
     settings.strategies = distinct(&settings.strategies, &usual);

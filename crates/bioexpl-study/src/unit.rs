@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::fit::{Clinical, Ensemble, Fold, Readout, Scores};
 use crate::machine::{Meter, map_bounded};
 use crate::score::main_score;
+use crate::tables::OmicsTested;
 use crate::{Forecast, Machine, ModelKind, Progress, Study};
 
 /// Random lists run in groups of this many, which share the fold's preparation.
@@ -19,6 +20,10 @@ const DRAWS_PER_UNIT: usize = 13;
 const RANKED_LISTS: usize = 10;
 /// Trained networks are nearly linear, and the study reports the gap that this leaves.
 const PATH_STEPS: usize = 12;
+/// BioGraphAI's activations are smooth, so fewer do.
+const SMOOTH_PATH_STEPS: usize = 5;
+/// About how many numbers it holds for each feature while it trains.
+const BIOGRAPHAI_VALUES: usize = 4000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Unit {
@@ -37,6 +42,8 @@ pub(crate) struct Tested {
     pub importance: Option<FoldImportance>,
     /// The summed completeness gaps, over the summed sizes of the explained scores.
     pub gap: f64,
+    /// For BioGraphAI.
+    pub omics: Option<OmicsTested>,
 }
 
 /// A unit's models, in order: the arms, then with covariates the clinical model and each arm with it; or the draws.
@@ -72,7 +79,12 @@ impl Study<'_> {
         let meter = Meter::new(costs.sum(), watch);
         meter.advance(0)?;
         // The standardised rows, a basis of genes and the trainer's copies.
-        let bytes = 3 * size_of::<f32>() * self.cohort.samples().len() * self.cohort.features().count();
+        let mut per_feature = 3 * self.cohort.samples().len();
+        if self.settings.models.contains(&ModelKind::Biographai) {
+            // Masked copies too, and each network's weights, moments and batches.
+            per_feature = 2 * per_feature + BIOGRAPHAI_VALUES;
+        }
+        let bytes = size_of::<f32>() * per_feature * self.cohort.features().count();
         map_bounded(&machine.pool()?, units, bytes, |&unit| {
             let (repeat, fold) = self.place(unit.split());
             let place = match self.cohort.fixed_test() {
@@ -101,7 +113,7 @@ impl Study<'_> {
 
     fn run_unit(&self, unit: Unit, engine: Engine, meter: &Meter<'_>) -> Result<Finished> {
         let (split, jobs) = (unit.split(), self.jobs(unit));
-        let fold = self.fold(split, engine)?;
+        let fold = self.fold(split, &Vec::from_iter(jobs.iter().map(|(arm, _)| arm.model)), engine)?;
         let fit_unguided = |&model: &ModelKind| {
             let needed = jobs.iter().any(|(arm, _)| arm.model == model && arm.strategy.builds_on_unguided());
             let fit = needed.then(|| fold.fit_unguided(model)).transpose();
@@ -134,7 +146,7 @@ impl Study<'_> {
     fn test(&self, fold: &Fold<'_>, scores: &Scores) -> Result<(Readout, Tested)> {
         let readout = Readout::fit(fold, scores.held_out.view())?;
         let forecast = readout.forecast(scores.test.view(), &self.settings.times);
-        Ok((readout, Tested { forecast, path: Vec::new(), importance: None, gap: 0.0 }))
+        Ok((readout, Tested { forecast, path: Vec::new(), importance: None, gap: 0.0, omics: None }))
     }
 
     fn test_arm(
@@ -154,9 +166,12 @@ impl Study<'_> {
         tested.path = tuned.path.iter().map(score).collect::<Result<_>>()?;
 
         if !matches!(arm.guide, Guide::Curated(RANKED_LISTS..)) {
-            let method = IntegratedGradients { steps: PATH_STEPS, ..IntegratedGradients::default() };
-            let (attributions, gaps) =
-                tuned.ensemble.attribute(fold, readout.contrast(&tested.forecast).view(), method)?;
+            let steps = if arm.model == ModelKind::Biographai { SMOOTH_PATH_STEPS } else { PATH_STEPS };
+            let method = IntegratedGradients { steps, ..IntegratedGradients::default() };
+            let contrast = readout.contrast(&tested.forecast);
+            let (attributions, gaps) = tuned.ensemble.attribute(fold, contrast.view(), method)?;
+            tested.omics =
+                OmicsTested::new(self, split, fold, &tuned.ensemble, contrast.view(), attributions.view())?;
             let explained: f32 =
                 (0..gaps.len()).map(|row| (attributions.slice(s![row, ..]).sum() - gaps[row]).abs()).sum();
             tested.gap = f64::from(gaps.abs().sum() / explained.max(f32::MIN_POSITIVE));

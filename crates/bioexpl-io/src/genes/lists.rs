@@ -32,7 +32,7 @@ pub(crate) fn is_gmt(lines: &mut Lines) -> Result<bool> {
     Ok(described || lines.file.to_lowercase().trim_end_matches(".gz").ends_with(".gmt"))
 }
 
-fn sets(source: &Source, log: &mut Log) -> Result<Vec<GeneList>> {
+pub(crate) fn sets(source: &Source, log: &mut Log) -> Result<Vec<GeneList>> {
     let mut lines = formats::lines(source, log)?;
     let mut sets = Vec::new();
     if is_gmt(&mut lines)? {
@@ -123,13 +123,13 @@ fn pasted(line: &str) -> Vec<String> {
 }
 
 /// Finds the spellings that features use for a gene.
-struct Index<'a> {
+pub(crate) struct Index<'a> {
     genes: HashMap<String, BTreeSet<&'a String>>,
     table: Option<&'a GeneTable>,
 }
 
 impl<'a> Index<'a> {
-    fn new(features: &[&'a Feature], table: Option<&'a GeneTable>) -> Self {
+    pub fn new(features: &[&'a Feature], table: Option<&'a GeneTable>) -> Self {
         let mut genes = HashMap::<String, BTreeSet<&String>>::new();
         for gene in features.iter().flat_map(|feature| &feature.genes) {
             genes.entry(gene_key(gene)).or_default().insert(gene);
@@ -141,7 +141,7 @@ impl<'a> Index<'a> {
         Self { genes, table }
     }
 
-    fn find(&self, name: &str) -> Option<&BTreeSet<&'a String>> {
+    pub fn find(&self, name: &str) -> Option<&BTreeSet<&'a String>> {
         self.genes.get(&gene_key(name)).or_else(|| self.genes.get(&gene_key(self.table?.symbol(name)?)))
     }
 }

@@ -9,7 +9,7 @@ pub(crate) use column::{candidates, is_named, overlap, search_keys};
 pub(crate) use join::{Joined, Roster, join};
 
 /// What survives when R, pandas or a spreadsheet rewrites a name: `x1.a` for `1-A`, `7` for `007`.
-fn loose_key(name: &str) -> String {
+pub(crate) fn loose_key(name: &str) -> String {
     let name =
         name.strip_prefix('X').filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit())).unwrap_or(name);
     let whole = name.strip_suffix(".0").unwrap_or(name);

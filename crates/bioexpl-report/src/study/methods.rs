@@ -195,7 +195,8 @@ fn training(results: &Results) -> Vec<String> {
          patients, and the inner models were averaged."
     };
     let mut sentences = vec![testing, tuning.into()];
-    if results.molecular().any(|row| !is_linear(&row.model)) {
+    sentences.extend(super::omics::methods(results));
+    if results.molecular().any(|row| !is_linear(&row.model) && row.model != "biographai") {
         let count = |name| results.setting(name)?.as_integer();
         if let (Some(patience), Some(epochs), Some(kept)) =
             (count("patience"), count("epochs"), results.word_setting("restore"))

@@ -5,6 +5,7 @@ mod findings;
 mod genes;
 mod guidance;
 mod methods;
+mod omics;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -46,6 +47,7 @@ pub fn write_report(results: &Results, dir: impl AsRef<Path>) -> Result<(), Repo
             comparisons::differences(results)?,
             comparisons::scores(results)?,
             patient_section(results, &patients)?,
+            omics::section(results)?,
             guidance::section(results)?,
             genes::section(results)?,
             exclusions(&results.notes),

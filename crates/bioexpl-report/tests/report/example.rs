@@ -123,6 +123,7 @@ pub fn study(task: Task, genes: usize, list: &str, names: &[&str]) -> Results {
             })
             .collect(),
         hazard_ratios: Vec::new(),
+        omics: Default::default(),
         notes: vec![NoteRow {
             subject: "samples".into(),
             count: Some(3),

@@ -35,7 +35,10 @@ impl Fold<'_> {
     }
 
     pub(super) fn fit_variant(&self, model: ModelKind, variant: Variant<'_>) -> Result<Ensemble> {
-        if model.is_network() {
+        if model == ModelKind::Biographai {
+            return self.fit_biographai(variant);
+        }
+        if model.is_dense() {
             return self.fit_networks(model, variant);
         }
         let sparse = model == ModelKind::ElasticNet;

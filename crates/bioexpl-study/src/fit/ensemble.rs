@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use bioexpl_attribution::IntegratedGradients;
 use bioexpl_linear::{Basis, Task};
+use bioexpl_multiomics::BioGraph;
 use bioexpl_nn::Network;
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
-use super::{Committee, Fold, Member, Scores};
+use super::{Committee, Fold, Graphs, Member, Scores};
 use crate::error::Result;
 
 /// A candidate with less weight than this changes no prediction enough to be worth storing and explaining.
@@ -16,6 +17,7 @@ const NEGLIGIBLE: f64 = 0.01;
 #[derive(Debug, Clone)]
 pub(crate) struct Ensemble {
     parts: Vec<(Arc<Basis>, Committee)>,
+    pub graphs: Graphs,
     pub scores: Scores,
     pub log_likelihood: f64,
 }
@@ -28,12 +30,9 @@ impl Ensemble {
         let (mut members, mut start) = (Vec::new(), 0);
         for (mut network, split) in networks.into_iter().zip(&fold.inner) {
             let mut outputs = network.predict(basis.train.view())?;
-            if matches!(fold.task, Task::Survival { .. }) {
-                // The Cox loss leaves each model's level free, and the inner models must share one.
-                let level = outputs.mean().unwrap_or(0.0);
-                network.shift(-level);
-                outputs -= level;
-            }
+            let level = free_level(fold, outputs.view());
+            network.shift(-level);
+            outputs -= level;
             held_out
                 .slice_mut(s![start..start + split.test.len(), ..])
                 .assign(&outputs.select(Axis(0), &split.test));
@@ -43,7 +42,28 @@ impl Ensemble {
         let committee = Committee { members };
         let scores = Scores { test: committee.predict(basis.test.view())?, held_out };
         let log_likelihood = fold.log_likelihood(scores.held_out.view())?;
-        Ok(Self { parts: vec![(basis, committee)], scores, log_likelihood })
+        Ok(Self { parts: vec![(basis, committee)], graphs: Graphs::default(), scores, log_likelihood })
+    }
+
+    /// The same for a BioGraphAI network, which has a fit for each inner split.
+    pub fn of_graph(fold: &Fold<'_>, mut graph: BioGraph) -> Result<Self> {
+        let masked = fold.masked()?;
+        let mut outputs = graph.predict(masked.labelled(fold), fold.engine)?;
+        let mut held_out = Vec::new();
+        for (fit, (mut outputs, split)) in outputs.outer_iter_mut().zip(&fold.inner).enumerate() {
+            let level = free_level(fold, outputs.view());
+            graph.shift(fit, -level);
+            outputs -= level;
+            held_out.extend(outputs.select(Axis(0), &split.test));
+        }
+        let width = fold.task.outputs();
+        let held_out =
+            Array2::from_shape_fn((held_out.len() / width, width), |(row, at)| held_out[row * width + at]);
+        let (graphs, mut test) =
+            (Graphs(vec![(1.0, Arc::new(graph))]), Array2::zeros((masked.test.nrows(), width)));
+        graphs.add_outputs(&mut test, masked.test.view(), fold.engine)?;
+        let log_likelihood = fold.log_likelihood(held_out.view())?;
+        Ok(Self { parts: Vec::new(), graphs, scores: Scores { held_out, test }, log_likelihood })
     }
 
     /// Averages one or more candidates, with weights in proportion to prior times held-out likelihood.
@@ -56,12 +76,21 @@ impl Ensemble {
         let floor = NEGLIGIBLE * weights.sum();
         weights.mapv_inplace(|weight| if weight < floor { 0.0 } else { weight });
         weights /= weights.sum();
+        let shares = weights.iter().zip(candidates).map(|(&share, &(_, candidate))| (share, candidate));
+        Self::weighted(fold, &shares.collect::<Vec<_>>())
+    }
 
+    /// The sum of one or more candidates, each times its share.
+    pub fn weighted(fold: &Fold<'_>, candidates: &[(f64, &Self)]) -> Result<Self> {
         let like = &candidates[0].1.scores;
         let mut scores =
             Scores { held_out: Array2::zeros(like.held_out.dim()), test: Array2::zeros(like.test.dim()) };
         let mut parts: Vec<(Arc<Basis>, Committee)> = Vec::new();
-        for (&share, (_, candidate)) in weights.iter().zip(candidates).filter(|(share, _)| **share > 0.0) {
+        let mut graphs = Graphs::default();
+        for &(share, candidate) in candidates.iter().filter(|(share, _)| *share > 0.0) {
+            graphs.0.extend(
+                candidate.graphs.0.iter().map(|(weight, graph)| (weight * share as f32, graph.clone())),
+            );
             scores.held_out.scaled_add(share as f32, &candidate.scores.held_out);
             scores.test.scaled_add(share as f32, &candidate.scores.test);
             for (basis, committee) in &candidate.parts {
@@ -73,7 +102,7 @@ impl Ensemble {
                 }
             }
         }
-        Ok(Self { log_likelihood: fold.log_likelihood(scores.held_out.view())?, parts, scores })
+        Ok(Self { log_likelihood: fold.log_likelihood(scores.held_out.view())?, parts, graphs, scores })
     }
 
     /// The test rows' attributions to the features, and their completeness gaps.
@@ -93,11 +122,22 @@ impl Ensemble {
                 None => (gradient, gap),
             });
         }
-        let (gradient, gap) = sums.unwrap_or_default();
+        let test = fold.inputs.test();
+        let mut sums = sums.unwrap_or_else(|| (Array2::zeros(test.dim()), Array1::zeros(test.nrows())));
+        if !self.graphs.is_empty() {
+            self.graphs.add_path_gradient(
+                &mut sums,
+                fold.masked()?.test.view(),
+                contrast,
+                method,
+                fold.engine,
+            )?;
+        }
+        let (gradient, gap) = sums;
         Ok((gradient * fold.inputs.test(), gap))
     }
 
-    /// The same model on the features themselves, with no trace of the bases.
+    /// Its dense networks and linear models on the features themselves, with no trace of the bases.
     pub fn on_features(&self, fold: &Fold<'_>) -> Result<Committee> {
         let varies = fold.preprocessor.scalers.iter().flat_map(|scaler| scaler.inverse_sds());
         let varies: Array1<f32> = varies.map(|&inverse| f32::from(inverse > 0.0)).collect();
@@ -112,4 +152,9 @@ impl Ensemble {
         }
         Ok(Committee { members })
     }
+}
+
+/// The Cox loss leaves each model's level free, and the inner models must share one.
+fn free_level(fold: &Fold<'_>, outputs: ArrayView2<'_, f32>) -> f32 {
+    if matches!(fold.task, Task::Survival { .. }) { outputs.mean().unwrap_or(0.0) } else { 0.0 }
 }

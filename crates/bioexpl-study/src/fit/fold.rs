@@ -2,13 +2,15 @@
 
 use std::sync::{Arc, OnceLock};
 
-use bioexpl_data::{Cohort, Outcome, Preprocessor, Seed, Split, stratified_folds};
+use bioexpl_data::{Cohort, ComBat, Outcome, Preprocessor, Seed, Split, stratified_folds};
 use bioexpl_linear::{Basis, Emphasis, Inputs, LinearError, Problem, Task};
 use bioexpl_nn::Engine;
 use ndarray::{Array2, ArrayView2};
 
+use super::Rows;
+use super::omics::Masked;
 use crate::error::Result;
-use crate::{ClassWeights, Fitting, Validation};
+use crate::{ClassWeights, Fitting, ModelKind, StudyError, Validation};
 
 /// A model's raw outputs on the rows that it did not train on.
 #[derive(Debug, Clone)]
@@ -24,6 +26,8 @@ pub(crate) struct Fold<'a> {
     pub engine: Engine,
     pub seed: Seed,
     pub preprocessor: Preprocessor,
+    /// One for each block, or none without batches.
+    pub combat: Vec<ComBat>,
     pub inputs: Inputs,
     /// The training rows, in the cohort.
     pub rows: Vec<usize>,
@@ -34,6 +38,8 @@ pub(crate) struct Fold<'a> {
     pub inner: Vec<Split>,
     /// The unemphasised basis, compact and of genes, which most candidates share.
     even: [OnceLock<Result<Arc<Basis>, LinearError>>; 2],
+    /// For BioGraphAI.
+    masked: Option<Masked>,
 }
 
 impl<'a> Fold<'a> {
@@ -41,6 +47,7 @@ impl<'a> Fold<'a> {
         cohort: &Cohort,
         split: &Split,
         fitting: &'a Fitting,
+        models: &[ModelKind],
         seed: Seed,
         engine: Engine,
     ) -> Result<Self> {
@@ -55,21 +62,39 @@ impl<'a> Fold<'a> {
         let task = Task::new(&outcome, fitting.ties, fitting.class_weights == ClassWeights::Balanced)?;
         let blocks = cohort.blocks();
         let preprocessor = Preprocessor::fit(blocks, &split.train, |block| fitting.transform_of(block))?;
+        let [train, test] = [&split.train, &split.test].map(|rows| Rows {
+            blocks,
+            samples: cohort.samples(),
+            batches: &cohort.priors().batches,
+            rows,
+        });
+        let combat = train.fit_combat(&preprocessor)?;
         let inputs =
-            Inputs::new(preprocessor.apply(blocks, &split.train)?, preprocessor.apply(blocks, &split.test)?)?;
+            Inputs::new(train.filled(&preprocessor, &combat)?, test.filled(&preprocessor, &combat)?)?;
         let rows = split.train.clone();
-        Ok(Self {
+        let mut fold = Self {
             fitting,
             engine,
             seed,
             preprocessor,
+            combat,
             inputs,
             rows,
             outcome,
             task,
             inner,
             even: Default::default(),
-        })
+            masked: None,
+        };
+        if models.contains(&ModelKind::Biographai) {
+            fold.masked = Some(Masked::new(&fold, cohort, split)?);
+        }
+        Ok(fold)
+    }
+
+    pub fn masked(&self) -> Result<&Masked> {
+        let cause = || "the fold was not prepared for biographai".into();
+        self.masked.as_ref().ok_or_else(|| StudyError::Setting { flag: "the model", cause: cause() })
     }
 
     /// The smallest exact basis, or with `of_genes` the genes themselves.

@@ -5,11 +5,17 @@ mod clinical;
 mod committee;
 mod ensemble;
 mod fold;
+mod graphs;
+mod omics;
 mod readout;
+mod standardise;
 mod strategy;
 
 pub(crate) use clinical::Clinical;
 pub(crate) use committee::{Committee, Member};
 pub(crate) use ensemble::Ensemble;
 pub(crate) use fold::{Fold, Scores};
+pub(crate) use graphs::Graphs;
+pub(crate) use omics::check_priors;
 pub(crate) use readout::{Decision, Readout};
+pub(crate) use standardise::{Rows, filled};

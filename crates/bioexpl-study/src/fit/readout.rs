@@ -37,7 +37,7 @@ pub(crate) enum Decision {
     Number,
 }
 
-fn interpreted(task: &Task, outputs: ArrayView2<'_, f32>) -> Array2<f64> {
+pub(super) fn interpreted(task: &Task, outputs: ArrayView2<'_, f32>) -> Array2<f64> {
     let mut values = outputs.as_standard_layout().mapv(f64::from);
     values.rows_mut().into_iter().filter_map(|row| row.into_slice()).for_each(|row| task.interpret(row));
     values

@@ -73,7 +73,7 @@ impl Fold<'_> {
         match strategy {
             Strategy::Baseline => vec![(0.0, even)],
             Strategy::Filtering => vec![(0.0, Emphasis::Only(listed).into())],
-            Strategy::Weighting if model.is_network() => NETWORK_PENALTIES
+            Strategy::Weighting if model.is_dense() => NETWORK_PENALTIES
                 .map(|penalty| (penalty, Variant { penalty, ..Emphasis::Apart(listed).into() }))
                 .to_vec(),
             Strategy::Weighting => PENALTY_RATIOS

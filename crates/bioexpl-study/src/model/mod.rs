@@ -6,15 +6,17 @@ mod scale;
 mod train;
 
 use bioexpl_attribution::{GeneMap, IntegratedGradients};
-use bioexpl_data::{Feature, Preprocessor, TimeUnit};
+use bioexpl_data::{ComBat, Feature, Preprocessor, TimeUnit};
+use bioexpl_nn::Engine;
 use ndarray::{Array2, ArrayView2, Axis, s};
 use serde::{Deserialize, Serialize};
 
 pub use self::new_samples::NewSamples;
+pub(crate) use self::new_samples::align;
 use self::scale::UsualScale;
 pub use self::train::{shared_features, train};
 use crate::error::{Result, require};
-use crate::fit::{Committee, Decision, Readout};
+use crate::fit::{Committee, Decision, Graphs, Readout, filled};
 use crate::{Forecast, Machine, ModelKind, Strategy};
 
 /// Samples go through the model in zero-padded blocks of this height, since a product's rounding depends on its shape.
@@ -25,6 +27,7 @@ const BLOCK_ROWS: usize = 64;
 pub struct TrainedModel {
     about: About,
     committee: Committee,
+    graphs: Graphs,
 }
 
 /// Everything but the weights.
@@ -35,6 +38,8 @@ struct About {
     list: Option<String>,
     blocks: Vec<KnownBlock>,
     preprocessor: Preprocessor,
+    /// One for each block, or none.
+    combat: Vec<ComBat>,
     readout: Readout,
     time_unit: Option<TimeUnit>,
     times: Vec<f64>,
@@ -47,14 +52,26 @@ struct KnownBlock {
     scale: UsualScale,
 }
 
+/// What a prediction is attributed to.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Level {
+    /// Each gene, over all tables
+    #[default]
+    Gene,
+    /// Each table of features
+    Modality,
+    /// BioGraphAI: each pathway's vector times the gradient in it. These do not add up to the prediction
+    Pathway,
+}
+
 /// Integrated Gradients from the training mean, on the standardised scale.
 #[derive(Debug, Clone)]
 pub struct Explanation {
-    /// The genes, sorted.
+    /// The genes, sorted; or the modalities or pathways.
     pub genes: Vec<String>,
     /// Samples by genes: parts of the log risk, the target, or the logit of the positive or else predicted class.
     pub attributions: Array2<f32>,
-    /// By how much each sample's attributions miss its change in that score.
+    /// By how much each sample's attributions miss its change in that score. It is empty for pathways.
     pub gaps: Vec<f32>,
 }
 
@@ -104,10 +121,22 @@ impl TrainedModel {
                 format!("{time} is outside the training follow-up, 0 to {last}"),
             )?;
         }
-        let outputs = by_blocks(samples.inputs.view(), self.committee.outputs(), |block| {
-            self.committee.predict(block)
-        })?;
+        let outputs =
+            by_blocks(samples.inputs.view(), self.about.readout.task.outputs(), |block| self.outputs(block))?;
         Ok(self.about.readout.forecast(outputs.view(), times))
+    }
+
+    /// For BioGraphAI, each sample's uncertainty: the entropy of its class probabilities, from 0 to 1, or the
+    /// standard deviation of its log risk or target, over the inner models and samples of the latent layer.
+    pub fn uncertainty(&self, samples: &NewSamples) -> Result<Option<Vec<f32>>> {
+        let of_block = |block: ArrayView2<'_, f32>| {
+            let outputs = self.outputs(block)?;
+            let own =
+                self.graphs.uncertainty(&self.about.readout.task, outputs.view(), block, Engine::Fused)?;
+            Ok(Array2::from_shape_fn((own.len(), 1), |(row, _)| own[row] as f32))
+        };
+        let column = (!self.graphs.is_empty()).then(|| by_blocks(samples.inputs.view(), 1, of_block));
+        Ok(column.transpose()?.map(|column| column.into_iter().collect()))
     }
 
     /// Attributes each sample's prediction to the genes.
@@ -117,18 +146,80 @@ impl TrainedModel {
         method: IntegratedGradients,
         machine: &Machine,
     ) -> Result<Explanation> {
-        let (device, width) = (machine.engine()?.device(), samples.inputs.ncols());
-        let attribute = |block: ArrayView2<'_, f32>| {
-            let readout = &self.about.readout;
-            let contrast = readout.contrast(&readout.forecast(self.committee.predict(block)?.view(), &[]));
-            let (gradient, gaps) = self.committee.path_gradient(block, contrast.view(), method, device)?;
-            Ok(ndarray::concatenate![Axis(1), gradient * block, gaps.insert_axis(Axis(1))])
-        };
-        let with_gaps = machine.pool()?.install(|| by_blocks(samples.inputs.view(), width + 1, attribute))?;
-        let map = GeneMap::new(self.features());
-        let attributions = map.sum(with_gaps.slice(s![.., ..width]));
-        Ok(Explanation { genes: map.genes().to_vec(), attributions, gaps: with_gaps.column(width).to_vec() })
+        self.explain_by(Level::Gene, samples, method, machine)
     }
+
+    /// Attributes each sample's prediction to the genes, the modalities or the pathways.
+    pub fn explain_by(
+        &self,
+        level: Level,
+        samples: &NewSamples,
+        method: IntegratedGradients,
+        machine: &Machine,
+    ) -> Result<Explanation> {
+        let (engine, pool, inputs) = (machine.engine()?, machine.pool()?, samples.inputs.view());
+        let (readout, width) = (&self.about.readout, inputs.ncols());
+        let contrast = |block: ArrayView2<'_, f32>| {
+            self.outputs(block).map(|outputs| readout.contrast(&readout.forecast(outputs.view(), &[])))
+        };
+        if level == Level::Pathway {
+            let pathways = self.graphs.pathways();
+            require(
+                !pathways.is_empty(),
+                "--by",
+                "this model has no pathways; train biographai with --pathways",
+            )?;
+            let attribute = |block: ArrayView2<'_, f32>| {
+                self.graphs.pathway_attribution(block, contrast(block)?.view(), engine)
+            };
+            let attributions = pool.install(|| by_blocks(inputs, pathways.len(), attribute))?;
+            return Ok(Explanation { genes: pathways.to_vec(), attributions, gaps: Vec::new() });
+        }
+        let attribute = |block: ArrayView2<'_, f32>| {
+            let (contrast, values) = (contrast(block)?, filled(block));
+            let mut sums =
+                self.committee.path_gradient(values.view(), contrast.view(), method, engine.device())?;
+            self.graphs.add_path_gradient(&mut sums, block, contrast.view(), method, engine)?;
+            Ok(ndarray::concatenate![Axis(1), sums.0 * values, sums.1.insert_axis(Axis(1))])
+        };
+        let with_gaps = pool.install(|| by_blocks(inputs, width + 1, attribute))?;
+        let (by_feature, gaps) = (with_gaps.slice(s![.., ..width]), with_gaps.column(width).to_vec());
+        let blocks = &self.about.blocks;
+        Ok(if level == Level::Gene {
+            let map = GeneMap::new(self.features());
+            Explanation { genes: map.genes().to_vec(), attributions: map.sum(by_feature), gaps }
+        } else {
+            let attributions = sum_blocks(by_feature, blocks.iter().map(|block| block.features.len()));
+            Explanation { genes: blocks.iter().map(|block| block.name.clone()).collect(), attributions, gaps }
+        })
+    }
+
+    fn outputs(&self, masked: ArrayView2<'_, f32>) -> Result<Array2<f32>> {
+        let mut outputs = match self.committee.members[..] {
+            [] => Array2::zeros((masked.nrows(), self.about.readout.task.outputs())),
+            _ => self.committee.predict(filled(masked).view())?,
+        };
+        if !self.graphs.is_empty() {
+            // Rounding depends on the number of threads, which a study holds at one.
+            tch::set_num_threads(1);
+            self.graphs.add_outputs(&mut outputs, masked, Engine::Fused)?;
+        }
+        Ok(outputs)
+    }
+}
+
+/// From samples by features to samples by blocks of the given widths.
+pub(crate) fn sum_blocks(
+    mut values: ArrayView2<'_, f32>,
+    widths: impl ExactSizeIterator<Item = usize>,
+) -> Array2<f32> {
+    let mut sums = Array2::zeros((values.nrows(), widths.len()));
+    for (mut sum, width) in sums.columns_mut().into_iter().zip(widths) {
+        let (own, rest) = values.split_at(Axis(1), width);
+        sum.iter_mut().zip(own.rows()).for_each(|(sum, row)| *sum = row.iter().sum());
+        values = rest;
+    }
+    sums
 }
 
 fn by_blocks(

@@ -1,14 +1,15 @@
 //! From a new cohort's tables to a model's inputs.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
-use bioexpl_data::{Block, Preprocessor};
+use bioexpl_data::{Block, Feature, Preprocessor};
 use bioexpl_report::words::listed;
 use ndarray::Array2;
 
-use super::{KnownBlock, TrainedModel};
+use super::TrainedModel;
 use crate::StudyError;
 use crate::error::{Result, require};
+use crate::fit::Rows;
 
 /// Fewer samples give means and standard deviations too rough to predict with.
 const FEWEST_TO_RESCALE: usize = 10;
@@ -16,8 +17,9 @@ const FEWEST_TO_RESCALE: usize = 10;
 /// Samples that are ready for one model.
 #[derive(Debug, Clone)]
 pub struct NewSamples {
+    /// With NaN for what is missing.
     pub(super) inputs: Array2<f32>,
-    /// For each sample, the share of the model's features that it lacks, and that count as the mean.
+    /// For each sample, the share of the model's features that it lacks.
     pub missing: Vec<f64>,
     /// What was filled in or decided.
     pub notes: Vec<String>,
@@ -29,6 +31,23 @@ impl TrainedModel {
     /// Values on a plainly different scale are refused. With `rescale` they are standardised by the new cohort
     /// itself, so that each sample's result depends on the others.
     pub fn prepare(&self, samples: &[String], blocks: &[Block], rescale: bool) -> Result<NewSamples> {
+        self.prepare_batches(samples, blocks, &BTreeMap::new(), rescale)
+    }
+
+    /// The same with each sample's batch, which a model that was trained with batches needs.
+    pub fn prepare_batches(
+        &self,
+        samples: &[String],
+        blocks: &[Block],
+        batches: &BTreeMap<String, String>,
+        rescale: bool,
+    ) -> Result<NewSamples> {
+        let corrects = !self.about.combat.is_empty() && !rescale;
+        let cause = match corrects {
+            true => "the model corrects for batches; name each sample's with --clinical FILE --batch COLUMN",
+            false => "it applies to a model that was trained with --batch, and not with --rescale",
+        };
+        require(corrects != batches.is_empty(), "--batch", cause)?;
         let same_rows = blocks.iter().all(|block| block.values().nrows() == samples.len());
         require(same_rows, "--features", "each table needs a row for each sample")?;
         let enough = !rescale || samples.len() >= FEWEST_TO_RESCALE;
@@ -42,7 +61,7 @@ impl TrainedModel {
         let (mut aligned, mut notes) = (Vec::new(), Vec::new());
         let (mut lacking, mut needed) = (vec![0_usize; samples.len()], 0);
         for (known, source) in self.about.blocks.iter().zip(self.sources(blocks)?) {
-            let block = align(known, source, samples.len())?;
+            let block = align(&known.name, &known.features, source, samples.len())?;
             let used: Vec<usize> = used
                 .by_ref()
                 .take(known.features.len())
@@ -74,9 +93,8 @@ impl TrainedModel {
             if !absent.is_empty() {
                 let share = 100.0 * absent.len() as f64 / used.len() as f64;
                 let count = format!("{} of the model's {} features ({share:.1}%)", absent.len(), used.len());
-                notes.push(format!(
-                    "{block_name}: {count} are absent and count as the training mean: {examples}"
-                ));
+                let fate = if self.graphs.is_empty() { "count as the training mean" } else { "are masked" };
+                notes.push(format!("{block_name}: {count} are absent and {fate}: {examples}"));
             }
             aligned.push(block);
         }
@@ -85,12 +103,13 @@ impl TrainedModel {
         }
 
         let rows: Vec<usize> = (0..samples.len()).collect();
-        let inputs = if rescale {
+        let new = Rows { blocks: &aligned, samples, batches, rows: &rows };
+        let mut inputs = if rescale {
             notes.push(
                 "features were standardised by this cohort, so each result depends on the other samples"
                     .into(),
             );
-            Preprocessor::fit(&aligned, &rows, |_| None)?.apply(&aligned, &rows)?
+            new.masked(&Preprocessor::fit(&aligned, &rows, |_| None)?, &[])?
         } else {
             for ((known, block), scaler) in
                 self.about.blocks.iter().zip(&aligned).zip(&self.about.preprocessor.scalers)
@@ -99,8 +118,27 @@ impl TrainedModel {
                     return Err(StudyError::OtherScale { block: known.name.clone(), evidence });
                 }
             }
-            self.about.preprocessor.apply(&aligned, &rows)?
+            new.masked(&self.about.preprocessor, &self.about.combat)?
         };
+        // What never varied in training must not act, even if it varies in a rescaled cohort.
+        let inverse_sds = self.about.preprocessor.scalers.iter().flat_map(|scaler| scaler.inverse_sds());
+        for (mut column, _) in
+            inputs.columns_mut().into_iter().zip(inverse_sds).filter(|(_, inverse)| **inverse == 0.0)
+        {
+            column.fill(f32::NAN);
+        }
+        let known = |sample: &&String| {
+            batches
+                .get(*sample)
+                .is_some_and(|batch| self.about.combat.iter().any(|combat| combat.knows(batch)))
+        };
+        let uncorrected: Vec<&String> = samples.iter().filter(|sample| corrects && !known(sample)).collect();
+        if !uncorrected.is_empty() {
+            notes.push(format!(
+                "samples of no batch seen in training are not corrected: {}",
+                listed(uncorrected)
+            ));
+        }
         Ok(NewSamples {
             inputs,
             missing: lacking.iter().map(|&lacking| lacking as f64 / needed.max(1) as f64).collect(),
@@ -115,6 +153,9 @@ impl TrainedModel {
             for (used, weights) in used.iter_mut().zip(member.network.input_weights().rows()) {
                 *used = *used || weights.iter().any(|&weight| weight != 0.0);
             }
+        }
+        for (_, graph) in &self.graphs.0 {
+            used.iter_mut().zip(graph.structure().scales()).for_each(|(used, &scale)| *used |= scale != 0.0);
         }
         used
     }
@@ -137,14 +178,14 @@ impl TrainedModel {
     }
 }
 
-/// The model's features in its order, with NaN for those that `source` lacks.
-fn align(known: &KnownBlock, source: Option<&Block>, rows: usize) -> Result<Block> {
-    let mut values = Array2::from_elem((rows, known.features.len()), f32::NAN);
+/// The `features` in their order, with NaN for those that `source` lacks.
+pub(crate) fn align(name: &str, features: &[Feature], source: Option<&Block>, rows: usize) -> Result<Block> {
+    let mut values = Array2::from_elem((rows, features.len()), f32::NAN);
     if let Some(source) = source {
         let places: HashMap<&String, usize> =
             source.features().iter().map(|feature| &feature.name).zip(0..).collect();
         let columns: Vec<Option<usize>> =
-            known.features.iter().map(|feature| places.get(&feature.name).copied()).collect();
+            features.iter().map(|feature| places.get(&feature.name).copied()).collect();
         for (mut values, given) in values.rows_mut().into_iter().zip(source.values().rows()) {
             values
                 .iter_mut()
@@ -152,5 +193,5 @@ fn align(known: &KnownBlock, source: Option<&Block>, rows: usize) -> Result<Bloc
                 .for_each(|(value, column)| *value = column.map_or(f32::NAN, |column| given[column]));
         }
     }
-    Ok(Block::new(&known.name, known.features.clone(), values)?)
+    Ok(Block::new(name, features.to_vec(), values)?)
 }

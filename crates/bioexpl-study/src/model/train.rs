@@ -7,14 +7,15 @@ use ndarray::Axis;
 
 use super::{About, KnownBlock, TrainedModel, UsualScale};
 use crate::error::{Result, require};
-use crate::fit::{Fold, Readout};
+use crate::fit::{Fold, Readout, check_priors};
 use crate::score::usual_times;
 use crate::study::{check_model, check_strategy, usual_model};
 use crate::{Fitting, Machine, ModelKind, Strategy};
 
 /// Trains on every sample, or on the training rows of a fixed split.
 ///
-/// By default the model is Cox-nnet for survival and otherwise the MLP, with `focus` if there is a list.
+/// By default the model is BioGraphAI with pathways or a network, and else Cox-nnet for survival or the MLP. The
+/// default strategy is `focus` if there is a list.
 pub fn train(
     cohort: &Cohort,
     list: Option<&GeneList>,
@@ -28,7 +29,8 @@ pub fn train(
         "--covariates",
         "a saved model uses features only; give them as another --features table",
     )?;
-    let model = model.unwrap_or(usual_model(cohort.outcome()));
+    let model = model.unwrap_or(usual_model(cohort));
+    check_priors(cohort, fitting, &[model])?;
     let strategy = strategy.unwrap_or(if list.is_some() { Strategy::Focus } else { Strategy::Baseline });
     let split = Split::from_mask(
         (0..cohort.samples().len()).map(|row| cohort.fixed_test().is_some_and(|test| test[row])),
@@ -39,7 +41,7 @@ pub fn train(
         list.map(|list| list.columns(cohort).map(|columns| (list.name.clone(), columns))).transpose()?;
     let engine = machine.engine()?;
     machine.pool()?.install(|| {
-        let fold = Fold::new(cohort, &split, &fitting, Seed(fitting.seed), engine)?;
+        let fold = Fold::new(cohort, &split, &fitting, &[model], Seed(fitting.seed), engine)?;
         TrainedModel::fit(cohort, &fold, model, strategy, list.as_ref())
     })
 }
@@ -69,6 +71,7 @@ pub fn shared_features(cohort: &Cohort, others: &[Block]) -> Result<Cohort> {
         }
     }
     let mut shared = Cohort::new(cohort.samples().to_vec(), blocks, cohort.outcome().clone())?
+        .with_priors(cohort.priors().clone())
         .with_time_unit(cohort.time_unit())
         .with_covariates(cohort.covariates().to_vec())?;
     if let Some(groups) = cohort.groups() {
@@ -104,11 +107,12 @@ impl TrainedModel {
             list: list.map(|(name, _)| name.clone()),
             blocks: cohort.blocks().iter().zip(&fold.preprocessor.scalers).map(known).collect(),
             preprocessor: fold.preprocessor.clone(),
+            combat: fold.combat.clone(),
             readout,
             time_unit: cohort.time_unit(),
             times: Vec::new(),
         };
-        let mut trained = Self { about, committee: ensemble.on_features(fold)? };
+        let mut trained = Self { about, committee: ensemble.on_features(fold)?, graphs: ensemble.graphs };
         if let (Outcome::Survival(survival), Some(last)) = (&fold.outcome, trained.last_follow_up()) {
             trained.about.times =
                 usual_times(survival, cohort.time_unit()).into_iter().filter(|&time| time <= last).collect();

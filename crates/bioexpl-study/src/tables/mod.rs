@@ -4,6 +4,7 @@ mod comparisons;
 mod control;
 mod entry;
 mod notes;
+mod omics;
 
 use std::collections::BTreeSet;
 
@@ -14,6 +15,7 @@ use bioexpl_report::{
 };
 
 use self::entry::Entry;
+pub(crate) use self::omics::OmicsTested;
 use crate::arm::{Guide, name};
 use crate::error::Result;
 use crate::fit::Clinical;
@@ -46,7 +48,8 @@ pub(crate) fn assemble(study: &Study<'_>, mut finished: Vec<Finished>) -> Result
         comparisons,
         random_lists,
         hazard_ratios: hazard_ratios(study, &entries)?,
-        notes: notes::notes(study, &entries),
+        notes: [notes::notes(study, &entries), omics::notes(study, &entries)].concat(),
+        omics: omics::tables(study, &entries)?,
     };
     for entry in &entries {
         add_scores(&mut results, study, entry);

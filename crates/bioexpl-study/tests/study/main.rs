@@ -3,6 +3,7 @@
 mod design;
 mod folders;
 mod models;
+mod multiomics;
 mod real_cohorts;
 mod scoring;
 

@@ -6,9 +6,9 @@ use std::{fs, io};
 use anyhow::{Context, Result};
 use bioexpl_attribution::IntegratedGradients;
 use bioexpl_data::Feature;
-use bioexpl_io::{FeatureRequest, read_features};
+use bioexpl_io::{FeatureRequest, read_batches, read_features};
 use bioexpl_report::{Cell, Prediction, TableWriter};
-use bioexpl_study::{Forecast, Machine, NewSamples, TrainedModel};
+use bioexpl_study::{Forecast, Level, Machine, NewSamples, TrainedModel};
 
 use crate::output::{say, tell};
 
@@ -19,6 +19,12 @@ struct Inputs {
     /// Standardise the new cohort by itself, for another platform. Each result then depends on the other samples
     #[arg(long)]
     rescale: bool,
+    /// For a model that was trained with --batch: the column of --clinical that names each sample's batch
+    #[arg(long, value_name = "COLUMN", requires = "clinical")]
+    batch: Option<String>,
+    /// The table that holds --batch
+    #[arg(long, value_name = "FILE", requires = "batch")]
+    clinical: Option<PathBuf>,
     #[command(flatten, next_help_heading = "Inputs")]
     features: FeatureRequest,
 }
@@ -32,7 +38,16 @@ impl Inputs {
         let loaded = read_features(&self.features, &known)?;
         tell(loaded.notes);
         let files = || self.features.features.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
-        let samples = model.prepare(&loaded.samples, &loaded.blocks, self.rescale).with_context(files)?;
+        let batches = self.clinical.as_ref().zip(self.batch.as_ref());
+        let batches =
+            batches.map(|(path, column)| read_batches(path, column, &loaded.samples)).transpose()?;
+        let samples = model.prepare_batches(
+            &loaded.samples,
+            &loaded.blocks,
+            &batches.unwrap_or_default(),
+            self.rescale,
+        );
+        let samples = samples.with_context(files)?;
         samples.notes.iter().for_each(|note| say(format_args!("note: {note}")));
         Ok((model, loaded.samples, samples))
     }
@@ -66,6 +81,8 @@ impl Predict {
         header.extend(is_survival.then(|| "risk_group".to_owned()));
         header.extend(Forecast::detail_columns(model.classes(), times));
         header.push("missing_share".to_owned());
+        let uncertainty = model.uncertainty(&samples)?;
+        header.extend(uncertainty.as_ref().map(|_| "uncertainty".to_owned()));
         header.extend(unit.map(|_| "time_unit".to_owned()));
         let mut table = TableWriter::new(io::stdout().lock(), header)?;
         for (row, name) in names.iter().enumerate() {
@@ -80,6 +97,7 @@ impl Predict {
             );
             cells
                 .extend(forecast.details_of(row).into_iter().chain([samples.missing[row]]).map(Cell::Number));
+            cells.extend(uncertainty.as_ref().map(|column| Cell::Single(column[row])));
             table.row(cells.into_iter().chain(unit.map(Cell::Text)))?;
         }
         Ok(table.finish().map(drop)?)
@@ -92,6 +110,9 @@ impl Predict {
     after_help = "Example:\n  bioexpl explain model.safetensors --features new.tsv --top 20 > attributions.tsv"
 )]
 pub struct Explain {
+    /// What to attribute to
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    by: Level,
     /// Give only each sample's N largest attributions [default: all, largest first]
     #[arg(long, value_name = "N")]
     top: Option<usize>,
@@ -108,24 +129,25 @@ impl Explain {
     pub fn run(self) -> Result<()> {
         let (model, names, samples) = self.inputs.read()?;
         let method = IntegratedGradients { steps: self.steps, ..IntegratedGradients::default() };
-        let explanation = model.explain(&samples, method, &self.machine)?;
-        say(
-            "note: the baseline is the training mean, on the standardised scale; `gap` is by how much a sample's attributions miss its change in prediction",
-        );
-        let mut table = TableWriter::new(io::stdout().lock(), ["sample", "gene", "attribution", "gap"])?;
-        for ((name, attributions), &gap) in
-            names.iter().zip(explanation.attributions.rows()).zip(&explanation.gaps)
-        {
+        let explanation = model.explain_by(self.by, &samples, method, &self.machine)?;
+        let header: &[&str] = match self.by {
+            Level::Gene => &["sample", "gene", "attribution", "gap"],
+            Level::Modality => &["sample", "modality", "attribution", "gap"],
+            Level::Pathway => &["sample", "pathway", "attribution"],
+        };
+        if self.by != Level::Pathway {
+            say(
+                "note: the baseline is the training mean, on the standardised scale; `gap` is by how much a sample's attributions miss its change in prediction",
+            );
+        }
+        let mut table = TableWriter::new(io::stdout().lock(), header)?;
+        for (row, (name, attributions)) in names.iter().zip(explanation.attributions.rows()).enumerate() {
             let mut order: Vec<(&String, f32)> =
                 explanation.genes.iter().zip(attributions.iter().copied()).collect();
             order.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
             for (gene, attribution) in order.into_iter().take(self.top.unwrap_or(usize::MAX)) {
-                table.row([
-                    Cell::Text(name),
-                    Cell::Text(gene),
-                    Cell::Single(attribution),
-                    Cell::Single(gap),
-                ])?;
+                let cells = [Cell::Text(name), Cell::Text(gene), Cell::Single(attribution)];
+                table.row(cells.into_iter().chain(explanation.gaps.get(row).copied().map(Cell::Single)))?;
             }
         }
         Ok(table.finish().map(drop)?)

@@ -5,6 +5,7 @@ mod fetch;
 mod genes;
 mod inspect;
 mod merge;
+mod pathway_files;
 mod score;
 mod simulate;
 mod study;
@@ -14,7 +15,9 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use bioexpl_io::PriorRequest;
 use bioexpl_report::{Results, write_report};
+use bioexpl_study::ModelKind;
 use clap::{CommandFactory, Subcommand};
 
 use crate::output::say;
@@ -68,4 +71,10 @@ impl Command {
             }
         }
     }
+}
+
+/// Whether BioGraphAI is among the chosen models, or is the default.
+fn uses_unlabelled(models: &[ModelKind], priors: &PriorRequest) -> bool {
+    models.contains(&ModelKind::Biographai)
+        || models.is_empty() && (priors.pathways.is_some() || priors.network.is_some())
 }

@@ -1,12 +1,13 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use bioexpl_data::simulate::{PaperForm, Planting, expression, paper_cohort};
+use bioexpl_data::simulate::{PaperForm, Planting, expression, paper_cohort, pathway_cohort};
 use bioexpl_data::{Cohort, GeneList, Seed};
 use bioexpl_io::{FeatureRequest, read_features};
 use bioexpl_report::write_atomically;
 use clap::{Args, Subcommand, ValueEnum};
 
+use super::pathway_files::pathway_files;
 use crate::output::{feature_table, outcome_table, refuse_to_replace, say, tell};
 
 /// Write a cohort whose truth is known: features.tsv, outcome.tsv and genes.txt
@@ -49,6 +50,17 @@ enum Kind {
         #[arg(long, value_enum, default_value_t = Form::Code)]
         form: Form,
     },
+    /// Three classes that differ in six planted pathways, measured in three modalities, with every kind of prior
+    Multiomics {
+        #[command(flatten)]
+        common: Common,
+        /// The number of patients
+        #[arg(long, default_value_t = 300, value_name = "N")]
+        samples: usize,
+        /// The number of genes
+        #[arg(long, default_value_t = 1000, value_name = "N")]
+        genes: usize,
+    },
 }
 
 #[derive(Args)]
@@ -80,6 +92,9 @@ impl Options {
                 let (cohort, list) = paper_cohort(form, Seed(common.seed))?;
                 common.write(&cohort, &[("genes.txt", list)])
             }
+            Kind::Multiomics { common, samples, genes } => {
+                common.write_files(pathway_files(&pathway_cohort(samples, genes, Seed(common.seed))?)?)
+            }
             Kind::Survival { common, features, samples, genes, listed, causal, risk_sd } => {
                 let (samples, block) = match features {
                     None => expression(samples, genes, Seed(common.seed))?,
@@ -109,6 +124,10 @@ impl Common {
             ("outcome.tsv", outcome_table(cohort.samples(), cohort.outcome())?),
         ];
         files.extend(lists.iter().map(|(name, list)| (*name, (list.genes.join("\n") + "\n").into_bytes())));
+        self.write_files(files)
+    }
+
+    fn write_files(&self, files: Vec<(impl AsRef<std::path::Path>, Vec<u8>)>) -> Result<()> {
         let paths: Vec<PathBuf> = files.iter().map(|(name, _)| self.out.join(name)).collect();
         refuse_to_replace(&paths, self.force)?;
         for (path, (_, bytes)) in paths.iter().zip(files) {

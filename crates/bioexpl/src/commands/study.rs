@@ -2,7 +2,7 @@ use std::io;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use bioexpl_io::{CohortRequest, read_cohort};
+use bioexpl_io::{CohortRequest, PriorRequest, read_cohort_with_priors};
 use bioexpl_report::words::{counted, p_value, signed};
 use bioexpl_report::{Results, Verdict, write_rows};
 use bioexpl_study::{Destination, Machine, Provenance, Settings, Shard, Study};
@@ -14,12 +14,15 @@ use crate::progress;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   bioexpl study --features rna.tsv.gz --outcome survival.tsv --genes known.txt --out results
-  bioexpl study --features rna.tsv.gz --outcome clinical.tsv --label subtype --covariates age,stage --out subtypes")]
+  bioexpl study --features rna.tsv.gz --outcome clinical.tsv --label subtype --covariates age,stage --out subtypes
+  bioexpl study --features rna=rna.tsv cnv=cnv.tsv --outcome labels.tsv --pathways reactome.gmt --out omics")]
 pub struct Options {
     #[command(flatten)]
     destination: Destination,
     #[command(flatten, next_help_heading = "Inputs")]
     inputs: CohortRequest,
+    #[command(flatten, next_help_heading = "Priors")]
+    priors: PriorRequest,
     #[command(flatten, next_help_heading = "Design")]
     settings: Settings,
     #[command(flatten)]
@@ -36,12 +39,11 @@ impl Options {
 
     /// With `shards`, their stored work stands in for the run.
     pub fn run_or_merge(self, shards: &[PathBuf]) -> Result<()> {
-        let loaded = read_cohort(&self.inputs)?;
-        let provenance = Provenance {
-            inputs: toml::Table::try_from(&self.inputs)?,
-            files: loaded.files,
-            notes: tell(loaded.notes),
-        };
+        let unlabelled = super::uses_unlabelled(&self.settings.models, &self.priors);
+        let loaded = read_cohort_with_priors(&self.inputs, &self.priors, unlabelled)?;
+        let mut inputs = toml::Table::try_from(&self.inputs)?;
+        inputs.extend(toml::Table::try_from(&self.priors)?);
+        let provenance = Provenance { inputs, files: loaded.files, notes: tell(loaded.notes) };
         let cohort = &loaded.cohort;
         let study = Study::new(cohort, &loaded.lists, &self.settings)?;
         let (samples, features) =

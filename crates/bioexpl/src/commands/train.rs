@@ -2,7 +2,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use bioexpl_data::Feature;
-use bioexpl_io::{CohortRequest, FeatureRequest, Loaded, read_cohort, read_features};
+use bioexpl_io::{
+    CohortRequest, FeatureRequest, Loaded, PriorRequest, read_cohort_with_priors, read_features,
+};
 use bioexpl_report::words::counted;
 use bioexpl_report::write_atomically;
 use bioexpl_study::{Fitting, Machine, ModelKind, Strategy, shared_features, train};
@@ -20,7 +22,7 @@ pub struct Options {
     /// Replace that file if it exists
     #[arg(long)]
     force: bool,
-    /// The model [default: cox-nnet for survival, else mlp]
+    /// The model [default: cox-nnet for survival, else mlp; biographai with --pathways or --network]
     #[arg(long, ignore_case = true)]
     model: Option<ModelKind>,
     /// How the gene list is used [default: focus with a list]
@@ -31,6 +33,8 @@ pub struct Options {
     shared_with: Option<PathBuf>,
     #[command(flatten, next_help_heading = "Inputs")]
     inputs: CohortRequest,
+    #[command(flatten, next_help_heading = "Priors")]
+    priors: PriorRequest,
     #[command(flatten)]
     fitting: Fitting,
     #[command(flatten)]
@@ -40,7 +44,9 @@ pub struct Options {
 impl Options {
     pub fn run(self) -> Result<()> {
         refuse_to_replace(&[&self.out], self.force)?;
-        let Loaded { mut cohort, lists, notes, .. } = read_cohort(&self.inputs)?;
+        let unlabelled = super::uses_unlabelled(self.model.as_slice(), &self.priors);
+        let Loaded { mut cohort, lists, notes, .. } =
+            read_cohort_with_priors(&self.inputs, &self.priors, unlabelled)?;
         tell(notes);
         ensure!(
             lists.len() <= 1,

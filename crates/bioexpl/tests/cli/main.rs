@@ -2,6 +2,7 @@
 
 mod docs;
 mod inputs;
+mod multiomics;
 mod real_cohorts;
 mod refusals;
 mod studies;
