@@ -8,8 +8,8 @@ use bioexpl_report::{TableWriter, read_table, write_atomically, write_table};
 use serde::{Deserialize, Serialize};
 
 use super::claim::{Claim, Verdict};
-use super::markdown;
 use super::scores::{Scores, mark};
+use super::{markdown, multiomics};
 use crate::workspace;
 
 const RESULTS: &str = "results.tsv";
@@ -164,12 +164,22 @@ impl Comparison {
              prior genetic biomarkers for robust model interpretation, Bioinformatics."
                 .into(),
         );
+        let is_omics = |row: &Row| row.item.starts_with(multiomics::ITEM);
+        let (any_omics, any_other) = (self.rows.iter().any(is_omics), !self.rows.iter().all(is_omics));
+        let (title, closing) = match (any_omics, any_other) {
+            (true, false) => ("BioGraphAI: the paper's experiments, repeated", None),
+            (true, true) => (
+                "BioExPL and BioGraphAI: our results beside the papers'",
+                Some("BioExPL: statistics and source"),
+            ),
+            (false, _) => ("BioExPL: our results beside the paper's", Some("Statistics and source")),
+        };
         Page {
-            title: "BioExPL: our results beside the paper's".into(),
+            title: title.into(),
             subtitle: format!("{} · Claims: {}", self.scope.join(" · "), counts.join(", ")),
             findings: self.claims.iter().map(Claim::finding).collect(),
             sections: (self.sections.iter().cloned())
-                .chain([Section::new("Statistics and source", [statistics, source])])
+                .chain(closing.map(|title| Section::new(title, [statistics, source])))
                 .collect(),
         }
     }

@@ -8,6 +8,7 @@ mod comparison;
 mod download;
 mod geometry;
 mod markdown;
+mod multiomics;
 mod overhead;
 mod plot;
 mod scores;
@@ -32,6 +33,8 @@ enum Part {
     Simulation,
     /// Tables 1 and 2 and Figure 3; needs --data or --download
     Tcga,
+    /// The BioGraphAI paper's experiments, on a simulated cohort and on those in --data's multiomics folder
+    Multiomics,
 }
 
 #[derive(clap::Args)]
@@ -94,10 +97,22 @@ pub fn run(options: &Options) -> Result<()> {
         let measured = tcga::measure(&studies, cohorts, options.repeats(tcga::FEW_REPEATS))?;
         tcga::compare(&measured, &mut comparison)?;
     }
+    if options.wants(Part::Multiomics) {
+        let cohorts = options.data.as_deref().map(multiomics::find_cohorts).transpose()?.unwrap_or_default();
+        if cohorts.is_empty() {
+            eprintln!(
+                "BioGraphAI runs on simulated data alone; docs/multiomics.md has the layout of --data."
+            );
+        }
+        multiomics::compare(&multiomics::measure(&studies, &cohorts)?, &mut comparison)?;
+    }
     comparison.write(&out)?;
     comparison.print()?;
 
     eprintln!("\nReport: {}", out.join("report.html").display());
+    if options.part == Some(Part::Multiomics) {
+        return Ok(());
+    }
     if options.data.is_none() && !options.download {
         eprintln!(
             "For Tables 1 and 2 and Figure 3, add --download or --data DIR; docs/reproduction.md has its layout."

@@ -1,5 +1,6 @@
 //! The `bioexpl` binary, and the folder in which its studies are kept.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -41,6 +42,20 @@ impl Studies {
         self.folder.join(&inputs.name).join(name)
     }
 
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn thread_flags(&self) -> Vec<OsString> {
+        self.threads.iter().map(|threads| format!("--threads={threads}").into()).collect()
+    }
+
+    /// Runs any command of the binary, and keeps what it prints in the file `printed`.
+    pub fn call(&self, arguments: &[OsString], printed: &Path) -> Result<()> {
+        let mut command = Command::new(&self.program);
+        execute_into(command.args(arguments), create(printed)?.into(), &log_of(printed)).map(drop)
+    }
+
     /// Simulates one data set of the paper.
     pub fn simulate(&self, form: &str, seed: usize) -> Result<Inputs> {
         let name = format!("simulation-{form}-{seed}");
@@ -59,7 +74,7 @@ impl Studies {
         let out = self.path(inputs, &format!("{name}-x{repeats}"));
         eprintln!("{}: {name}", inputs.name);
         let mut command = self.study(inputs, repeats, flags, &out);
-        command.args(self.threads.iter().flat_map(|threads| ["--threads".into(), threads.to_string()]));
+        command.args(self.thread_flags());
         execute(&mut command, &log_of(&out))?;
         Ok(Results::read(&out)?)
     }
@@ -89,13 +104,17 @@ fn log_of(folder: &Path) -> PathBuf {
     folder.with_added_extension("log")
 }
 
+fn create(path: &Path) -> Result<File> {
+    let file = fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| File::create(path));
+    file.with_context(|| format!("cannot write {}", path.display()))
+}
+
 fn execute(command: &mut Command, log: &Path) -> Result<ResourceUsage> {
-    let create = || {
-        fs::create_dir_all(log.parent().unwrap_or(log))?;
-        File::create(log)
-    };
-    let file = create().with_context(|| format!("cannot write {}", log.display()))?;
-    let child = command.stdout(Stdio::null()).stderr(file).spawn();
+    execute_into(command, Stdio::null(), log)
+}
+
+fn execute_into(command: &mut Command, output: Stdio, log: &Path) -> Result<ResourceUsage> {
+    let child = command.stdout(output).stderr(create(log)?).spawn();
     let end = child.with_context(|| format!("cannot run {command:?}"))?.wait4()?;
     ensure!(
         end.status.success(),
