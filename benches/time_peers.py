@@ -13,6 +13,7 @@
     cox-nnet    ROWSxGENESxCURATEDxEPOCHS   one guided full-batch fit, with a validation pass each epoch
     deepsurv, aesurv    the same, with those networks
     cox-path    FOLDER                  the penalised Cox path that the Rust side left in the folder
+    biographai  FOLDER                  one epoch of one fit, on the cohort and graph left there
 
 Each figure is the best of several runs, without start-up or data generation.
 """
@@ -42,6 +43,7 @@ for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
 # These read the variables above as they load.
 import numpy as np  # noqa: E402
 import torch  # noqa: E402
+from biographai_epoch import epoch as biographai_epoch  # noqa: E402
 from numpy.typing import NDArray  # noqa: E402
 from torch import Tensor, nn  # noqa: E402
 
@@ -281,7 +283,7 @@ JOBS: dict[str, Callable[..., Peers]] = {
     "deepsurv": partial(survival_fit, deepsurv),
     "aesurv": partial(survival_fit, aesurv),
 }
-ON_FILES = {"read": read, "cox-path": cox_path}
+ON_FILES = {"read": read, "cox-path": cox_path, "biographai": biographai_epoch}
 for size in args.sizes:
     peers = ON_FILES[args.job](size) if args.job in ON_FILES else JOBS[args.job](*map(int, size.split("x")))
     for peer, run in peers.items():

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use crate::peers::Peer;
-use crate::{Options, command, fits, kernels, paths};
+use crate::{Options, biographai, command, fits, kernels, paths};
 
 /// Our seconds, and the fastest peer's for the same work.
 pub type Times = Result<(f64, Peer)>;
@@ -40,6 +40,7 @@ pub const JOBS: &[Job] = &[
     on_data("cox-nnet", &[command::LUAD], |size, options| command::network("cox-nnet", size, options)),
     on_data("deepsurv", &[command::LUAD], |size, options| command::network("deepsurv", size, options)),
     on_data("aesurv", &[command::LUAD], |size, options| command::network("aesurv", size, options)),
+    on_data("biographai", &["multiomics/TCGA_BRCA_subtype"], biographai::epoch),
     on_data("study", &[command::LUAD], command::default_study),
     on_data("threads", &["2"], command::threads),
     job("gene-space", fits::MODELS, fits::gene_space),

@@ -1,5 +1,6 @@
 //! Times each job beside its peers, and prints one row per size with the fastest of them.
 
+mod biographai;
 mod command;
 mod fits;
 mod jobs;

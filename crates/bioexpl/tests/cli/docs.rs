@@ -39,6 +39,11 @@ fn the_tutorial_runs_as_written() {
 }
 
 #[test]
+fn the_multiomics_page_runs_as_written() {
+    assert!(run_commands_of("docs/multiomics.md").read("omics/pathways.tsv").starts_with("sample\tpathway"));
+}
+
+#[test]
 fn the_command_reference_is_current() {
     let desk = Desk::new();
     let overview = desk.run("-h");
