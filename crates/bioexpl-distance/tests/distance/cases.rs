@@ -88,6 +88,8 @@ fn single_precision_holds_for_near_twins_and_near_perfect_alignment() {
     let mut twins = normal(150, 24, 2);
     let shifted = &twins.slice(s![..75, ..]) + normal(75, 24, 3) * 1e-6;
     twins.slice_mut(s![75.., ..]).assign(&shifted);
+    // Twins would tie for the maximum in single precision alone, where its gradient is then shared.
+    twins.slice_mut(s![..2, ..]).mapv_inplace(|value| 3.0 * value);
     let aligned = &knowledge * 3.0 + normal(150, 24, 4) * 0.01 + 100.0;
     for latent in [twins, aligned] {
         let (alignment, gradient) = align(&knowledge, &latent, Geometry::Euclidean);

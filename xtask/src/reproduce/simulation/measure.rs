@@ -120,18 +120,18 @@ mod tests {
     }
 
     #[test]
-    fn collapsed_fits_do_not_lower_importance() -> Result<()> {
-        let row = |number| ImportanceRow {
+    fn importance_is_averaged_within_each_group() -> Result<()> {
+        let row = |number: usize| ImportanceRow {
             model: String::new(),
             strategy: String::new(),
             gene: format!("x{number}"),
-            importance: if number == 4 { 25.25 } else { 0.25 },
+            importance: number as f64,
             curated: false,
             direction: 0.0,
             stability: 0.0,
             list: String::new(),
         };
-        assert_eq!(group_importance(&(1..=100).map(row).collect::<Vec<_>>())?, [0.5, 50.5, 0.5, 0.5]);
+        assert_eq!(group_importance(&(1..=100).map(row).collect::<Vec<_>>())?, [2.0, 4.0, 5.0, 53.0]);
         Ok(())
     }
 }
