@@ -18,5 +18,11 @@ pub fn root() -> PathBuf {
 /// `CARGO_TARGET_DIR` keeps its meaning.
 pub fn cargo<'a>(shell: &'a Shell, subcommand: &str) -> Cmd<'a> {
     let program = env::var_os("CARGO").unwrap_or("cargo".into());
-    shell.cmd(program).arg(subcommand).arg("--manifest-path").arg(root().join("Cargo.toml"))
+    let cargo = shell.cmd(program).arg(subcommand).arg("--manifest-path").arg(root().join("Cargo.toml"));
+    // These describe xtask itself. A build script that watches them would run again after every plain build.
+    let ours = |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
+    env::vars_os()
+        .map(|(name, _)| name)
+        .filter(|name| name.to_str().is_some_and(ours))
+        .fold(cargo, Cmd::env_remove)
 }
