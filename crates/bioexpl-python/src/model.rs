@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::ensure;
 use bioexpl_attribution::IntegratedGradients;
 use bioexpl_data::Feature;
-use bioexpl_io::{CohortRequest, FeatureRequest, read_cohort, read_features};
+use bioexpl_io::{CohortRequest, FeatureRequest, PriorRequest, read_cohort_with_priors, read_features};
 use bioexpl_study::{Fitting, Machine, ModelKind, NewSamples, Strategy, TrainedModel, train};
 use numpy::{IntoPyArray, PyArray2};
 use pyo3::prelude::*;
@@ -21,6 +21,8 @@ struct Training {
     strategy: Option<Strategy>,
     #[command(flatten)]
     inputs: CohortRequest,
+    #[command(flatten)]
+    priors: PriorRequest,
     #[command(flatten)]
     fitting: Fitting,
     #[command(flatten)]
@@ -96,13 +98,17 @@ impl Model {
         arguments: Vec<String>,
         tables: Vec<Table<'_>>,
     ) -> PyResult<(Self, Vec<String>)> {
-        let Training { model, strategy, mut inputs, fitting, machine } = parse(arguments)?;
+        let Training { model, strategy, mut inputs, priors, fitting, machine } = parse(arguments)?;
         inputs.features.in_memory = in_memory(tables);
         interruptible(
             py,
             || Ok(()),
             move |_| {
-                let loaded = read_cohort(&inputs)?;
+                let loaded = read_cohort_with_priors(
+                    &inputs,
+                    &priors,
+                    bioexpl::uses_unlabelled(model.as_slice(), &priors),
+                )?;
                 ensure!(loaded.lists.len() <= 1, "a model takes one gene list; compare several with `study`");
                 let trained =
                     train(&loaded.cohort, loaded.lists.first(), model, strategy, &fitting, &machine)?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use bioexpl_io::{CohortRequest, Note, read_cohort};
+use bioexpl_io::{CohortRequest, Note, PriorRequest, read_cohort_with_priors};
 use bioexpl_report::NoteRow;
 use bioexpl_study::{Destination, Machine, Progress, Provenance, Settings, Study};
 use pyo3::prelude::*;
@@ -16,6 +16,8 @@ struct Options {
     destination: Destination,
     #[command(flatten)]
     inputs: CohortRequest,
+    #[command(flatten)]
+    priors: PriorRequest,
     #[command(flatten)]
     settings: Settings,
     #[command(flatten)]
@@ -30,7 +32,7 @@ pub fn study(
     tables: Vec<Table<'_>>,
     progress: Bound<'_, PyAny>,
 ) -> PyResult<()> {
-    let Options { destination, mut inputs, settings, machine } = parse(arguments)?;
+    let Options { destination, mut inputs, priors, settings, machine } = parse(arguments)?;
     inputs.features.in_memory = in_memory(tables);
     let (percent, mut shown) = (Arc::new(AtomicU64::new(0)), 0);
     let latest = Arc::clone(&percent);
@@ -39,13 +41,16 @@ pub fn study(
         now => progress.call1((now,)).map(drop),
     };
     interruptible(py, tick, move |interrupted| {
-        let loaded = read_cohort(&inputs)?;
+        let loaded =
+            read_cohort_with_priors(&inputs, &priors, bioexpl::uses_unlabelled(&settings.models, &priors))?;
+        let mut options = toml::Table::try_from(&inputs)?;
+        options.extend(toml::Table::try_from(&priors)?);
         let notes = loaded
             .notes
             .into_iter()
             .map(|Note { subject, count, note }| NoteRow { subject, count, note })
             .collect();
-        let provenance = Provenance { inputs: toml::Table::try_from(&inputs)?, files: loaded.files, notes };
+        let provenance = Provenance { inputs: options, files: loaded.files, notes };
         let watch = |Progress { done, total }| {
             percent.fetch_max(100 * done / total.max(1), Ordering::Relaxed);
             !interrupted.load(Ordering::Relaxed)

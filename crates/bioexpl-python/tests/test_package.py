@@ -170,3 +170,12 @@ def test_the_readme_runs(tmp_path, monkeypatch):
     names = {}
     exec("\n".join(blocks), names)
     assert names["results"].comparisons["verdict"][0] == "helped"
+
+
+def test_several_tables_are_studied_with_pathways(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    command("simulate multiomics --samples 150 --genes 400 --out .")
+    tables = {name: pd.read_csv(f"{name}.tsv", sep="\t", index_col=0) for name in ("mrna", "protein")}
+    results = bioexpl.study(tables, "labels.tsv", pathways="pathways.gmt", repeats=1, folds=3, epochs=3)
+    assert set(results.summary["model"]) == {"biographai", "ridge"}
+    assert len(results.others["pathway_importance"]) > 0

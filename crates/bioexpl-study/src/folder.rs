@@ -4,7 +4,7 @@ use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use bioexpl_report::{Results, write_atomically, write_report};
+use bioexpl_report::{OmicsTables, Results, write_atomically, write_report};
 use sha2::{Digest, Sha256};
 
 use crate::error::Result;
@@ -157,7 +157,12 @@ impl<'a> Folder<'a> {
     /// The record comes last.
     fn outputs(&self) -> impl Iterator<Item = PathBuf> {
         let others = ["report.html", FIGURES, Shard::RECORD, RECORD].map(str::to_owned);
-        TABLES.iter().map(|table| format!("{table}.tsv")).chain(others).map(|name| self.path.join(name))
+        TABLES
+            .iter()
+            .chain(&OmicsTables::NAMES)
+            .map(|table| format!("{table}.tsv"))
+            .chain(others)
+            .map(|name| self.path.join(name))
     }
 
     fn remove_study(&self, provenance: &Provenance) -> Result<()> {

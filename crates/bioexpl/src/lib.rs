@@ -9,6 +9,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::Parser;
+pub use commands::uses_unlabelled;
 
 /// Does a list of known genes improve a patient model?
 #[derive(Parser)]

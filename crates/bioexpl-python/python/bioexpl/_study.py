@@ -2,7 +2,7 @@
 
 import html
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -27,14 +27,17 @@ class Results:
     random_lists: pd.DataFrame
     hazard_ratios: pd.DataFrame
     notes: pd.DataFrame
-    report: str = field(default="")
+    report: str
+    others: dict[str, pd.DataFrame]
+    """The outcome as it was read, and BioGraphAI's tables."""
 
     @classmethod
     def read(cls, folder: File) -> "Results":
         """Opens the folder of a finished study."""
-        names = [name for name in cls.__dataclass_fields__ if name != "report"]
-        tables = {name: _read_table(Path(folder, f"{name}.tsv")) for name in names}
-        return cls(**tables, report=Path(folder, "report.html").read_text(encoding="utf-8"))
+        report = Path(folder, "report.html").read_text(encoding="utf-8")
+        tables = {path.stem: _read_table(path) for path in Path(folder).glob("*.tsv")}
+        named = {name: tables.pop(name) for name in cls.__dataclass_fields__ if name in tables}
+        return cls(**named, report=report, others=tables)
 
     def __repr__(self) -> str:
         return str(

@@ -42,11 +42,11 @@ fn threads_and_interruptions_change_no_file() {
     run_in(one.path(), FLAGS, 1, &|now| whole.fetch_max(now.total, Ordering::Relaxed) < u64::MAX).unwrap();
     run_in(three.path(), FLAGS, 3, &|_| true).unwrap();
     assert!(matches!(
-        run_in(resumed.path(), FLAGS, 2, &|now| 2 * now.done < now.total),
+        run_in(resumed.path(), FLAGS, 1, &|now| 4 * now.done < 3 * now.total),
         Err(StudyError::Stopped)
     ));
     fs::write(resumed.path().join("unfinished/arms-0"), b"cut short").unwrap();
-    run_in(resumed.path(), FLAGS, 1, &|now| rest.fetch_max(now.total, Ordering::Relaxed) < u64::MAX).unwrap();
+    run_in(resumed.path(), FLAGS, 2, &|now| rest.fetch_max(now.total, Ordering::Relaxed) < u64::MAX).unwrap();
 
     assert!(3 * rest.into_inner() < 2 * whole.into_inner(), "finished work was done again");
     assert!(files(one.path()).contains_key(Path::new("report.html")));

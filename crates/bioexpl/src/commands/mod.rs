@@ -74,7 +74,7 @@ impl Command {
 }
 
 /// Whether BioGraphAI is among the chosen models, or is the default.
-fn uses_unlabelled(models: &[ModelKind], priors: &PriorRequest) -> bool {
+pub fn uses_unlabelled(models: &[ModelKind], priors: &PriorRequest) -> bool {
     models.contains(&ModelKind::Biographai)
         || models.is_empty() && (priors.pathways.is_some() || priors.network.is_some())
 }
