@@ -117,6 +117,8 @@ def test_a_study_answers_ctrl_c_and_leaves_torch_as_it_was(cohort):
     assert [torch.get_num_threads(), *seen] == [3, 3]
     assert np.float32(1e-38) / np.float32(4) > 0
 
+    # A shell's background jobs start with Ctrl-C ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The timer needs the GIL, and the study would take hours.
     threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
