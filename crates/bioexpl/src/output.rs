@@ -2,12 +2,12 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use bioexpl_data::{Block, Outcome};
 use bioexpl_io::Note;
-use bioexpl_report::{Cell, NoteRow, TableWriter};
+use bioexpl_report::{Cell, NoteRow, TableWriter, write_atomically};
 
 /// Unlike `eprintln!`, it does not panic when nobody is listening.
 pub fn say(words: impl Display) {
@@ -33,6 +33,17 @@ pub fn refuse_to_replace(paths: &[impl AsRef<Path>], force: bool) -> Result<()> 
             "{} exists; choose another place, or add --force to replace it",
             path.display()
         );
+    }
+    Ok(())
+}
+
+/// Writes named files into a folder, or none of them if one is in the way.
+pub fn write_files(folder: &Path, files: Vec<(impl AsRef<Path>, Vec<u8>)>, force: bool) -> Result<()> {
+    let paths: Vec<PathBuf> = files.iter().map(|(name, _)| folder.join(name)).collect();
+    refuse_to_replace(&paths, force)?;
+    for (path, (_, bytes)) in paths.iter().zip(files) {
+        write_atomically(path, bytes)?;
+        say(format_args!("Wrote {}", path.display()));
     }
     Ok(())
 }

@@ -4,11 +4,10 @@ use anyhow::Result;
 use bioexpl_data::simulate::{PaperForm, Planting, expression, paper_cohort, pathway_cohort};
 use bioexpl_data::{Cohort, GeneList, Seed};
 use bioexpl_io::{FeatureRequest, read_features};
-use bioexpl_report::write_atomically;
 use clap::{Args, Subcommand, ValueEnum};
 
 use super::pathway_files::pathway_files;
-use crate::output::{feature_table, outcome_table, refuse_to_replace, say, tell};
+use crate::output::{feature_table, outcome_table, tell, write_files};
 
 /// Write a cohort whose truth is known: features.tsv, outcome.tsv and genes.txt
 #[derive(Args)]
@@ -128,12 +127,6 @@ impl Common {
     }
 
     fn write_files(&self, files: Vec<(impl AsRef<std::path::Path>, Vec<u8>)>) -> Result<()> {
-        let paths: Vec<PathBuf> = files.iter().map(|(name, _)| self.out.join(name)).collect();
-        refuse_to_replace(&paths, self.force)?;
-        for (path, (_, bytes)) in paths.iter().zip(files) {
-            write_atomically(path, bytes)?;
-            say(format_args!("Wrote {}", path.display()));
-        }
-        Ok(())
+        write_files(&self.out, files, self.force)
     }
 }

@@ -1,13 +1,13 @@
 //! `inspect --write`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 use bioexpl_data::{Cohort, CovariateValues, GeneList, Outcome};
-use bioexpl_report::{Cell, TableWriter, write_atomically};
+use bioexpl_report::{Cell, TableWriter};
 
 use super::Found;
-use crate::output::{feature_table, refuse_to_replace, say};
+use crate::output::{feature_table, write_files};
 
 impl Found<'_> {
     pub fn write(&self, folder: &Path, force: bool) -> Result<()> {
@@ -26,13 +26,7 @@ impl Found<'_> {
             [list] => files.push(("genes.txt".into(), (list.genes.join("\n") + "\n").into())),
             lists => files.push(("genes.gmt".into(), lists.iter().map(set).collect::<String>().into())),
         }
-        let paths: Vec<PathBuf> = files.iter().map(|(name, _)| folder.join(name)).collect();
-        refuse_to_replace(&paths, force)?;
-        for (path, (_, bytes)) in paths.iter().zip(files) {
-            write_atomically(path, bytes)?;
-            say(format_args!("Wrote {}", path.display()));
-        }
-        Ok(())
+        write_files(folder, files, force)
     }
 }
 
