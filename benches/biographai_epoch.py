@@ -27,7 +27,7 @@ def epoch(folder: str) -> dict[str, Callable[[], object]]:
     warnings.filterwarnings("ignore", "Sparse")
     task = json.loads((Path(folder) / "task.json").read_text())
     labels, train, test = (torch.tensor(task[name]) for name in ("labels", "train", "test"))
-    inputs = torch.from_numpy(np.fromfile(Path(folder) / "inputs", np.float32)).view(len(labels), -1)
+    inputs = torch.tensor(np.fromfile(Path(folder) / "inputs", np.float32)).view(len(labels), -1)
     values, observed, widths = inputs.nan_to_num(), inputs.isfinite().float(), task["graph"]["modalities"]
     links = matrix(task["graph"]["links"], inputs.shape[1])
     genes, count = links.shape[0], len(links.values())

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times the Python tools that a user would otherwise pick. Prints `job  size  peer  seconds` rows.
 
-    time_peers.py [--threads N] JOB SIZE...
+    time_peers.py [--threads N] [--device cuda] JOB SIZE...
 
     distance    ROWSxCOLUMNS            all pairwise Euclidean distances, float32
     kal         ROWSxCURATEDxLATENT     alignment loss and its gradient, target distances already known
@@ -32,6 +32,7 @@ from typing import Any
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
 parser.add_argument("--threads", type=int, default=1)
+parser.add_argument("--device", default="cpu")
 parser.add_argument("job")
 parser.add_argument("sizes", nargs="+")
 args = parser.parse_args()
@@ -52,6 +53,9 @@ Networks = tuple[nn.Sequential, nn.Sequential | None]  # a network, and its deco
 
 SAME_OBJECTIVE = 1e-4  # the relative difference allowed at every penalty of a path
 
+if args.device != "cpu":
+    # `set_default_device` would put every call through a Python hook, and slow the peer.
+    torch.set_default_tensor_type(f"torch.{args.device}.FloatTensor")
 torch.set_flush_denormal(True)
 torch.manual_seed(0)
 rng = np.random.default_rng(0)

@@ -7,7 +7,7 @@ use bioexpl_data::{Outcome, Preprocessor, Seed, stratified_folds};
 use bioexpl_io::{CohortRequest, PriorRequest, read_cohort_with_priors};
 use bioexpl_linear::{Problem, Task, Ties};
 use bioexpl_multiomics::{Design, GeneGraph, Job, Recipe, Structure, Supervision, masked_inputs};
-use bioexpl_nn::{Engine, Restore, Schedule};
+use bioexpl_nn::{Restore, Schedule};
 use serde_json::json;
 
 use crate::jobs::Times;
@@ -56,7 +56,7 @@ pub fn epoch(cohort: &str, options: &Options) -> Times {
         recipe: Recipe::default(),
         schedule: SCHEDULE,
         seed: Seed(0),
-        engine: Engine::Fused,
+        engine: options.engine()?,
     };
     let ours = best_time(|| Ok(job.run()?))?;
     Ok((

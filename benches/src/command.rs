@@ -16,7 +16,7 @@ use crate::{Options, peers};
 pub const LUAD: &str = "400x19452x147x200";
 
 /// Four repeats of five folds, with one guided network each.
-const FITS: u32 = 20;
+pub const FITS: u32 = 20;
 const PLAIN_FITS: &str =
     "--strategies bioexpl --validation single --folds 5 --repeats 4 --patience 0 --random-lists 0";
 const PAPER_NETWORK: &str = "--models mlp --lambda 0.1 --hidden 100,10,4 --optimiser adam --learning-rate 0.01 \
@@ -25,25 +25,27 @@ const PAPER_NETWORK: &str = "--models mlp --lambda 0.1 --hidden 100,10,4 --optim
 const STUDY_BUDGET: u32 = 40;
 
 /// The files of features, outcome and genes.
-type Files = [PathBuf; 3];
+pub type Files = [PathBuf; 3];
 
 /// `size` is the number of epochs.
 pub fn simulation(size: &str, options: &Options) -> Times {
     let ([epochs], folder) = (dimensions(size)?, tempfile::tempdir()?);
-    let cohort = folder.path().join("cohort");
-    run(bioexpl(options)?.args(["simulate", "paper", "--out"]).arg(&cohort), folder.path())?;
-    let files = ["features.tsv", "outcome.tsv", "genes.txt"].map(|name| cohort.join(name));
+    let files = simulate("paper", folder.path(), options)?;
     let settings = format!("{PLAIN_FITS} {PAPER_NETWORK} --epochs {epochs}");
     let ours = study(&files, &settings, options.threads, options)?;
     Ok((ours, peers::fastest("simulation", size, options)?.times(FITS)))
+}
+
+/// The flags of a study of [`FITS`] guided fits.
+pub fn guided_fits(model: &str, epochs: usize) -> String {
+    format!("{PLAIN_FITS} --models {model} --lambda 0.001 --epochs {epochs}")
 }
 
 /// Only the epochs of `size` can be chosen.
 pub fn network(model: &str, size: &str, options: &Options) -> Times {
     let ([shape @ .., epochs], [luad_shape @ .., _]) = (dimensions::<4>(size)?, dimensions::<4>(LUAD)?);
     ensure!(shape == luad_shape, "this job runs on LUAD, so its size can differ from {LUAD} only in epochs");
-    let settings = format!("{PLAIN_FITS} --models {model} --lambda 0.001 --epochs {epochs}");
-    let ours = study(&luad(options)?, &settings, options.threads, options)?;
+    let ours = study(&luad(options)?, &guided_fits(model, epochs), options.threads, options)?;
     Ok((ours, peers::fastest(model, size, options)?.times(FITS)))
 }
 
@@ -61,7 +63,14 @@ pub fn threads(size: &str, options: &Options) -> Times {
     Ok((time(threads)?, Peer { name: "one-thread".to_owned(), seconds: time(1)? }))
 }
 
-fn luad(options: &Options) -> Result<Files> {
+/// Writes a cohort in `folder`.
+pub fn simulate(kind: &str, folder: &Path, options: &Options) -> Result<Files> {
+    let cohort = folder.join("cohort");
+    run(bioexpl(options)?.arg("simulate").args(kind.split_whitespace()).arg("--out").arg(&cohort), folder)?;
+    Ok(["features.tsv", "outcome.tsv", "genes.txt"].map(|name| cohort.join(name)))
+}
+
+pub fn luad(options: &Options) -> Result<Files> {
     Ok([
         options.data_file("tcga/LUAD/expression.tsv.gz")?,
         options.data_file("tcga/LUAD/survival.tsv")?,
@@ -73,7 +82,7 @@ fn bioexpl(options: &Options) -> Result<Command> {
     Ok(Command::new(options.bioexpl.as_ref().context("this job needs --bioexpl")?))
 }
 
-fn study(
+pub fn study(
     [features, outcome, genes]: &Files,
     settings: &str,
     threads: usize,
@@ -84,6 +93,7 @@ fn study(
         // A new folder each time, or the second run would find its results already there.
         let (folder, mut study) = (tempfile::tempdir()?, bioexpl(options)?);
         study.arg("study").args(settings.split_whitespace()).args(["--threads", &threads.to_string()]);
+        study.args(["--device", options.device_name()]);
         study.arg("--features").arg(features).arg("--outcome").arg(outcome).arg("--genes").arg(genes);
         let usage = run(study.arg("--out").arg(folder.path().join("study")), folder.path())?;
         peak_bytes = peak_bytes.max(usage.maxrss);

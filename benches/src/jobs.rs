@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use crate::peers::Peer;
-use crate::{Options, biographai, command, fits, kernels, paths};
+use crate::{Options, biographai, command, fits, kernels, library, paths, scale};
 
 /// Our seconds, and the fastest peer's for the same work.
 pub type Times = Result<(f64, Peer)>;
@@ -13,14 +13,27 @@ pub struct Job {
     pub sizes: &'static [&'static str],
     pub time: fn(&str, &Options) -> Times,
     pub needs_data: bool,
+    pub on_gpu: bool,
+    /// It runs only when named.
+    pub on_request: bool,
 }
 
 const fn job(name: &'static str, sizes: &'static [&str], time: fn(&str, &Options) -> Times) -> Job {
-    Job { name, sizes, time, needs_data: false }
+    Job { name, sizes, time, needs_data: false, on_gpu: false, on_request: false }
 }
 
 const fn on_data(name: &'static str, sizes: &'static [&str], time: fn(&str, &Options) -> Times) -> Job {
-    Job { name, sizes, time, needs_data: true }
+    Job { needs_data: true, ..job(name, sizes, time) }
+}
+
+impl Job {
+    const fn on_gpu(self) -> Self {
+        Self { on_gpu: true, ..self }
+    }
+
+    const fn on_request(self) -> Self {
+        Self { on_request: true, ..self }
+    }
 }
 
 pub const JOBS: &[Job] = &[
@@ -36,15 +49,19 @@ pub const JOBS: &[Job] = &[
     on_data("read", &["tcga/LUAD/expression.tsv.gz"], kernels::read),
     on_data("ridge", &["tcga/LUAD"], paths::ridge),
     on_data("elastic-net", &["tcga/LUAD"], paths::elastic_net),
-    job("simulation", &["200"], command::simulation),
-    on_data("cox-nnet", &[command::LUAD], |size, options| command::network("cox-nnet", size, options)),
-    on_data("deepsurv", &[command::LUAD], |size, options| command::network("deepsurv", size, options)),
-    on_data("aesurv", &[command::LUAD], |size, options| command::network("aesurv", size, options)),
-    on_data("biographai", &["multiomics/TCGA_BRCA_subtype"], biographai::epoch),
-    on_data("study", &[command::LUAD], command::default_study),
+    job("simulation", &["200"], command::simulation).on_gpu(),
+    on_data("cox-nnet", &[command::LUAD], |size, options| command::network("cox-nnet", size, options))
+        .on_gpu(),
+    on_data("deepsurv", &[command::LUAD], |size, options| command::network("deepsurv", size, options))
+        .on_gpu(),
+    on_data("aesurv", &[command::LUAD], |size, options| command::network("aesurv", size, options)).on_gpu(),
+    on_data("biographai", &["multiomics/TCGA_BRCA_subtype"], biographai::epoch).on_gpu(),
+    on_data("library", library::MODELS, library::study).on_gpu(),
+    on_data("study", &[command::LUAD], command::default_study).on_gpu(),
     on_data("threads", &["2"], command::threads),
     job("gene-space", fits::MODELS, fits::gene_space),
     job("row-space", fits::MODELS, fits::row_space),
+    job("scale", scale::SIZES, scale::study).on_gpu().on_request(),
 ];
 
 /// Reads a size such as `400x142`.

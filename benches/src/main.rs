@@ -5,13 +5,17 @@ mod command;
 mod fits;
 mod jobs;
 mod kernels;
+mod library;
 mod paths;
 mod peers;
+mod scale;
 mod timing;
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use bioexpl_nn::Engine;
+use bioexpl_study::{Device, Machine};
 use clap::Parser;
 use clap::builder::PossibleValuesParser;
 
@@ -25,8 +29,10 @@ struct Options {
     jobs: Vec<String>,
     #[arg(long = "size")]
     sizes: Vec<String>,
-    #[arg(long, default_value_t = 1)]
+    #[arg(long)]
     threads: usize,
+    #[arg(long, value_enum, default_value_t)]
+    device: Device,
     #[arg(long)]
     python: PathBuf,
     #[arg(long)]
@@ -44,6 +50,18 @@ impl Options {
         ensure!(file.is_file(), "{} is missing; check --data or BIOEXPL_DATA", file.display());
         Ok(file)
     }
+
+    fn machine(&self) -> Machine {
+        Machine { threads: self.threads.try_into().ok(), device: self.device }
+    }
+
+    fn engine(&self) -> Result<Engine> {
+        Ok(self.machine().engine()?)
+    }
+
+    fn device_name(&self) -> &'static str {
+        if self.device == Device::Cuda { "cuda" } else { "cpu" }
+    }
 }
 
 fn main() -> Result<()> {
@@ -53,14 +71,20 @@ fn main() -> Result<()> {
     timing::settle_allocator();
     tch::set_num_threads(options.threads.try_into()?);
 
+    options.engine()?;
+
     println!("job\tsize\tours\tpeer\tpeer_seconds\tratio");
     for job in JOBS {
-        let named = options.jobs.iter().any(|name| name == job.name);
-        if options.jobs.is_empty() && job.needs_data && options.data.is_none() {
+        let suits_device = job.on_gpu || options.device != Device::Cuda;
+        if options.jobs.iter().any(|name| name == job.name) {
+            ensure!(suits_device, "{} runs on the CPU alone", job.name);
+        } else if !options.jobs.is_empty() || !suits_device || job.on_request {
+            continue;
+        } else if job.needs_data && options.data.is_none() {
             eprintln!("{}: skipped, as it needs --data or BIOEXPL_DATA", job.name);
-        } else if named || options.jobs.is_empty() {
-            compare(job, &options).with_context(|| format!("cannot time {}", job.name))?;
+            continue;
         }
+        compare(job, &options).with_context(|| format!("cannot time {}", job.name))?;
     }
     Ok(())
 }

@@ -22,7 +22,7 @@ impl Peer {
 pub fn fastest(job: &str, size: &str, options: &Options) -> Result<Peer> {
     let output = Command::new(&options.python)
         .arg(&options.peer_script)
-        .args(["--threads", &options.threads.to_string(), job, size])
+        .args(["--threads", &options.threads.to_string(), "--device", options.device_name(), job, size])
         .stderr(Stdio::inherit())
         .output()
         .with_context(|| format!("cannot run {}; check BIOEXPL_PEER_PYTHON", options.python.display()))?;

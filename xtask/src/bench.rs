@@ -1,15 +1,17 @@
 //! `cargo xtask bench`: provides the peers and our binary, and leaves the timing to the `benches` package.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::{env, fs, io, process};
+use std::{env, fs, io, process, thread};
 
 use anyhow::{Context, Result, ensure};
 use xshell::Shell;
 
+use crate::setup::Device;
 use crate::{setup, workspace};
 
 /// The jobs that time the `bioexpl` binary.
-const COMMAND_JOBS: [&str; 6] = ["simulation", "cox-nnet", "deepsurv", "aesurv", "study", "threads"];
+const COMMAND_JOBS: [&str; 7] = ["simulation", "cox-nnet", "deepsurv", "aesurv", "study", "threads", "scale"];
 
 #[derive(clap::Args)]
 #[command(
@@ -20,9 +22,12 @@ pub struct Options {
     /// Jobs of docs/performance.md, such as distance, kal, ig and cox-nnet [default: all]
     #[arg(value_name = "JOB")]
     jobs: Vec<String>,
-    /// Threads for both sides
-    #[arg(long, value_name = "N", default_value = "1")]
-    threads: std::num::NonZeroUsize,
+    /// Threads for both sides [default: 1, and beside a GPU one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    /// Where both sides train; only the jobs that train run on a GPU
+    #[arg(long, value_enum, default_value_t)]
+    device: Device,
     /// Sizes in place of the job's usual ones, such as 777x33
     #[arg(long, value_name = "SIZE,...", value_delimiter = ',')]
     sizes: Vec<String>,
@@ -32,12 +37,15 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let shell = Shell::new()?;
+    let (shell, on_gpu) = (Shell::new()?, options.device == Device::Cuda);
+    setup::run(on_gpu)?;
+    let usual_threads = if on_gpu { thread::available_parallelism()? } else { NonZeroUsize::MIN };
     let mut bench = workspace::cargo(&shell, "run")
         .args(["--release", "--bin", "benches", "--"])
         .args(&options.jobs)
         .args(options.sizes.iter().flat_map(|size| ["--size", size]))
-        .args(["--threads", &options.threads.to_string()])
+        .args(["--threads", &options.threads.unwrap_or(usual_threads).to_string()])
+        .args(["--device", if on_gpu { "cuda" } else { "cpu" }])
         .arg("--peer-script")
         .arg(workspace::root().join("benches/time_peers.py"));
     if let Some(data) = options.data.clone().or_else(|| path_variable("BIOEXPL_DATA")) {
@@ -46,8 +54,6 @@ pub fn run(options: &Options) -> Result<()> {
     }
     if options.jobs.is_empty() || options.jobs.iter().any(|job| COMMAND_JOBS.contains(&job.as_str())) {
         bench = bench.arg("--bioexpl").arg(setup::build_cli()?);
-    } else {
-        setup::run(false)?;
     }
     let python = path_variable("BIOEXPL_PEER_PYTHON").map_or_else(cached_peers, Ok)?;
     let status = process::Command::from(bench.arg("--python").arg(python)).status()?;
@@ -55,7 +61,7 @@ pub fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-fn path_variable(name: &str) -> Option<PathBuf> {
+pub fn path_variable(name: &str) -> Option<PathBuf> {
     env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 

@@ -14,6 +14,14 @@ use crate::workspace;
 /// Where `.cargo/config.toml` points `LIBTORCH` when the user has not set it.
 const LINK: &str = ".libtorch/torch";
 
+/// Where networks are trained.
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Device {
+    #[default]
+    Cpu,
+    Cuda,
+}
+
 /// What the CPU library loads from NVIDIA's wheels, at the versions that torch's metadata names.
 const CPU_COMPANIONS: [&str; 2] = ["nvidia-cuda-runtime==13.0.96", "nvidia-cuda-cupti==13.0.85"];
 
@@ -44,16 +52,27 @@ pub fn run(cuda: bool) -> Result<()> {
 
 /// Sets up, builds the release `bioexpl` binary, and returns its path.
 pub fn build_cli() -> Result<PathBuf> {
+    let [binary] = build(&["--bin", "bioexpl"], [("bioexpl", "bin")])?;
+    Ok(binary)
+}
+
+/// Builds `targets` optimised, and returns the executable of each name and kind, such as `bin` or `test`.
+pub fn build<const N: usize>(targets: &[&str], wanted: [(&str, &str); N]) -> Result<[PathBuf; N]> {
     run(false)?;
     let shell = Shell::new()?;
     let messages = workspace::cargo(&shell, "build")
-        .args(["--release", "--bin", "bioexpl"])
-        .arg("--message-format=json-render-diagnostics")
+        .args(["--release", "--message-format=json-render-diagnostics"])
+        .args(targets)
         .read()?;
     // Only cargo knows the target directory, which a variable or any of several config files may move.
-    let executable =
-        |line| serde_json::from_str::<Value>(line).ok()?["executable"].as_str().map(PathBuf::from);
-    messages.lines().find_map(executable).context("cargo did not report the bioexpl binary")
+    let executable = |(name, kind): (&str, &str)| {
+        let mut artifacts = messages.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+        let artifact =
+            artifacts.find(|own| own["target"]["name"] == name && own["target"]["kind"][0] == kind)?;
+        artifact["executable"].as_str().map(PathBuf::from)
+    };
+    let found = wanted.into_iter().filter_map(executable).collect::<Vec<_>>().try_into().ok();
+    found.with_context(|| format!("cargo did not report all of {wanted:?}"))
 }
 
 fn check_own(torch: &Path, cuda: bool) -> Result<()> {

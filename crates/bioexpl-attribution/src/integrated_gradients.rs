@@ -118,6 +118,12 @@ impl IntegratedGradients {
         })
     }
 
+    /// The path's positions from 0 to 1, each with its weight.
+    pub fn nodes(&self) -> Result<Vec<(f64, f64)>, AttributionError> {
+        let allowed = (1..=10_000).contains(&self.steps);
+        allowed.then(|| self.quadrature.nodes(self.steps)).ok_or(AttributionError::Steps(self.steps))
+    }
+
     /// The integral itself, for callers that map it back to features in a way of their own.
     pub fn path_average(
         &self,
@@ -126,9 +132,7 @@ impl IntegratedGradients {
         baseline: &Tensor,
         target: Target<'_>,
     ) -> Result<PathAverage, AttributionError> {
-        if !(1..=10_000).contains(&self.steps) {
-            return Err(AttributionError::Steps(self.steps));
-        }
+        let (positions, weights): (Vec<f64>, Vec<f64>) = self.nodes()?.into_iter().unzip();
         let [samples, features] = inputs.size()[..] else {
             return Err(AttributionError::Shape {
                 what: "the input",
@@ -142,8 +146,6 @@ impl IntegratedGradients {
             found: baseline.size(),
             expected: "one row of features, or one per sample",
         })?;
-        let (positions, weights): (Vec<f64>, Vec<f64>) =
-            self.quadrature.nodes(self.steps).into_iter().unzip();
         let rows_at_once = (self.batch_values as i64 / features.max(1)).max(1);
         let nodes_at_once = rows_at_once.min(self.steps as i64);
         let samples_at_once = rows_at_once / nodes_at_once;

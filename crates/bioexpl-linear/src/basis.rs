@@ -8,9 +8,6 @@ use crate::algebra::{gram, mean_squares, product};
 use crate::error::{LinearError, expect_length, expect_within};
 use crate::row_space::RowSpace;
 
-/// Past this many rows, the eigendecomposition costs more than the row space saves.
-const MOST_ROWS: usize = 4096;
-
 /// How a list of columns, in ascending order, stands out from the rest.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Emphasis<'a> {
@@ -63,6 +60,9 @@ pub struct Basis {
 }
 
 impl Inputs {
+    /// Past this many rows, the eigendecomposition costs more than the row space saves.
+    pub const MOST_ROTATED_ROWS: usize = 4096;
+
     /// Takes centred training rows, and test rows on the same scale. There may be no test rows.
     pub fn new(train: Array2<f32>, test: Array2<f32>) -> Result<Self, LinearError> {
         expect_length("a test row", test.ncols(), train.ncols())?;
@@ -99,7 +99,7 @@ impl Inputs {
         } else {
             genes.saturating_sub(own.len())
         };
-        if spanned <= rows || rows > MOST_ROWS {
+        if spanned <= rows || rows > Self::MOST_ROTATED_ROWS {
             return self.gene_basis(emphasis);
         }
         let all = || self.products.get_or_init(|| Products::of(self.train(), self.test()));

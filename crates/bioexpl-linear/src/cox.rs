@@ -39,23 +39,24 @@ impl Ties {
 /// ```
 #[derive(Debug, Clone)]
 pub struct CoxLoss {
+    /// The rows, latest first, and at one time the censored before the events. Every risk set is a prefix of this.
     order: Vec<usize>,
     terms: Vec<CoxTerm>,
 }
 
-/// One event's share of a [`CoxLoss`], in terms of prefixes of [`CoxLoss::order`].
+/// One event's share of a [`CoxLoss`], in terms of prefixes of its order.
 ///
 /// Its risk set weighs (1 − `removed`) times the first `with_tied` rows, plus `removed` times the first `without_tied`.
 #[derive(Debug, Clone, Copy)]
-pub struct CoxTerm {
+struct CoxTerm {
     /// The row with the event.
-    pub row: usize,
+    row: usize,
     /// The number of rows at risk.
-    pub with_tied: usize,
+    with_tied: usize,
     /// The same without the events of this time.
-    pub without_tied: usize,
+    without_tied: usize,
     /// See [`Ties::share_removed`].
-    pub removed: f64,
+    removed: f64,
 }
 
 /// The summed risk of the first rows of the order, as `sum` times exp(`reference`).
@@ -85,16 +86,6 @@ impl CoxLoss {
             }
         }
         Self { order, terms }
-    }
-
-    /// The rows, latest first, and at one time the censored before the events. Every risk set is a prefix of this.
-    pub fn order(&self) -> &[usize] {
-        &self.order
-    }
-
-    /// One per event.
-    pub fn terms(&self) -> &[CoxTerm] {
-        &self.terms
     }
 
     /// Returns the loss, and sets `gradient` to its derivative with respect to `risk`. O(n).

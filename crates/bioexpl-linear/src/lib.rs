@@ -17,7 +17,7 @@ mod task;
 
 pub use baseline_hazard::BaselineHazard;
 pub use basis::{Basis, Emphasis, Inputs};
-pub use cox::{CoxLoss, CoxTerm, Ties};
+pub use cox::{CoxLoss, Ties};
 pub use cox_regression::{Coefficient, cox_regression};
 pub use elastic_net::{ElasticNet, tune_elastic_net};
 pub use error::LinearError;

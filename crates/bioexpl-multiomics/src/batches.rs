@@ -1,67 +1,97 @@
-//! The rows of one step, and their thinned copies.
+//! What chance decides in a training step: unlabelled rows, thinning and noise.
 
-use ndarray::{Array2, Array3, ArrayView2, Axis, s};
-use rand::{Rng, RngCore};
+use bioexpl_nn::{take_rows, to_indices};
+use ndarray::ArrayView2;
+use ndarray_rand::rand_distr::StandardNormal;
+use rand::Rng;
+use tch::Tensor;
 
-/// Each fit's rows, padded to one length. A padding row is missing altogether.
-pub(crate) struct Batch {
-    /// Fits by samples.
-    pub rows: Array2<Option<usize>>,
+use crate::job::CHUNK;
+use crate::{Job, Part, Result};
+
+/// The draws of some steps, on the device. Each tensor is steps by fits by samples, and then any columns.
+///
+/// They are made on the host, so that every device trains on the same ones.
+#[derive(Default)]
+pub(crate) struct Steps {
+    /// Each fit's labelled rows, then some unlabelled ones, then the padding row.
+    rows: Tensor,
+    /// True for the features that a row's thinned copy lacks.
+    hidden: Tensor,
+    noise: Tensor,
 }
 
-impl Batch {
-    pub fn new(rows: &[impl AsRef<[usize]>]) -> Self {
-        let height = rows.iter().map(|rows| rows.as_ref().len()).max().unwrap_or(0);
-        Self {
-            rows: Array2::from_shape_fn((rows.len(), height), |(fit, at)| {
-                rows[fit].as_ref().get(at).copied()
-            }),
-        }
-    }
+/// One step's share of [`Steps`].
+pub(crate) struct Batch {
+    /// Fits by samples.
+    pub rows: Tensor,
+    /// The rows and then their thinned copies, as is the next.
+    pub inputs: Tensor,
+    pub noise: Tensor,
+}
 
-    pub fn height(&self) -> usize {
-        self.rows.ncols()
-    }
+impl Steps {
+    /// `inputs` are the job's, prepared. Each fit has a source.
+    pub fn draw(
+        job: &Job<'_>,
+        inputs: ArrayView2<'_, f32>,
+        steps: &[&[Vec<usize>]],
+        sources: &mut [impl Rng],
+    ) -> Result<Self> {
+        let (labelled, (padding, features)) = (job.problem.outcome.len(), inputs.dim());
+        let unlabelled = if job.structure.has(Part::WeakSupervision) { padding - labelled } else { 0 };
+        let joining = |rows: &[usize]| unlabelled.min(rows.len().max(CHUNK / 2));
+        let batches = || steps.iter().flat_map(|step| step.iter().enumerate());
+        let height = batches().map(|(_, rows)| rows.len() + joining(rows)).max().unwrap_or(0);
 
-    /// The batch's rows of `table`, `copies` times over, with `padding` where a fit has no more.
-    pub fn gather(&self, table: ArrayView2<'_, f32>, copies: usize, padding: f32) -> Array3<f32> {
-        let shape = (self.rows.nrows(), copies * self.height(), table.ncols());
-        let mut cells = Vec::with_capacity(shape.0 * shape.1 * shape.2);
-        for rows in self.rows.rows() {
-            for row in (0..copies).flat_map(|_| rows) {
-                match row.map(|row| table.row(row)) {
-                    Some(row) => {
-                        cells.extend_from_slice(row.as_standard_layout().as_slice().unwrap_or_default())
-                    }
-                    None => cells.resize(cells.len() + shape.2, padding),
-                }
+        let (mut all_rows, mut hidden, mut noise) = (Vec::new(), Vec::new(), Vec::new());
+        for (fit, rows) in batches() {
+            let source = &mut sources[fit];
+            let drawn = rand::seq::index::sample(source, unlabelled, joining(rows));
+            let rows: Vec<usize> =
+                rows.iter().copied().chain(drawn.iter().map(|row| labelled + row)).collect();
+            for sample in 0..height {
+                let values = rows.get(sample).and_then(|&row| inputs.row(row).to_slice());
+                hidden.extend_from_slice(&thin(job, values.unwrap_or_default(), features, source));
             }
+            let draws =
+                (0..height * job.structure.design.width).map(|_| source.sample::<f32, _>(StandardNormal));
+            noise.extend(draws);
+            all_rows.push(rows);
         }
-        Array3::from_shape_vec(shape, cells).unwrap_or_default()
+        let (device, shape) =
+            (job.engine.device(), [steps.len() as i64, sources.len() as i64, height as i64, -1]);
+        Ok(Self {
+            rows: to_indices(all_rows, height, padding, device)?.f_view(&shape[..3])?,
+            hidden: Tensor::f_from_slice(&hidden)?.f_view(shape)?.f_to(device)?,
+            noise: Tensor::f_from_slice(&noise)?.f_view(shape)?.f_to(device)?,
+        })
     }
 
-    /// Masks single values and whole modalities in the second copy of each fit's rows. A sample keeps one modality.
-    pub fn thin(
-        &self,
-        inputs: &mut Array3<f32>,
-        modalities: &[usize],
-        rates: [f32; 2],
-        sources: &mut [impl RngCore],
-    ) {
-        let (threshold, mut draws) = ((rates[0] * 256.0).round() as u8, vec![0_u8; inputs.dim().2]);
-        for (mut inputs, source) in inputs.axis_iter_mut(Axis(0)).zip(sources) {
-            for row in inputs.slice_mut(s![self.height().., ..]).rows_mut() {
-                let mut row = row.into_slice().unwrap_or_default();
-                source.fill_bytes(&mut draws);
-                for (value, &draw) in row.iter_mut().zip(&draws) {
-                    *value = if draw < threshold { f32::NAN } else { *value };
-                }
-                let own = modalities.iter().filter_map(|&width| row.split_off_mut(..width));
-                let present = own.filter(|values| values.iter().any(|value| !value.is_nan()));
-                let (dropped, kept): (Vec<_>, Vec<_>) =
-                    present.partition(|_| source.random::<f32>() < rates[1]);
-                dropped.into_iter().filter(|_| !kept.is_empty()).for_each(|values| values.fill(f32::NAN));
-            }
-        }
+    /// `inputs` are those of [`Self::draw`] with the padding row, on the device.
+    pub fn batch(&self, step: usize, inputs: &Tensor) -> Result<Batch> {
+        let [rows, hidden, noise] = [&self.rows, &self.hidden, &self.noise].map(|own| own.f_get(step as i64));
+        let (rows, noise) = (rows?, noise?);
+        // Both copies of a row get the same noise, so that they differ by the thinning alone.
+        let inputs = take_rows(inputs, &Tensor::f_cat(&[&rows, &rows], 1)?)?;
+        let _ = inputs.f_chunk(2, 1)?[1].f_masked_fill_(&hidden?, f64::NAN)?;
+        Ok(Batch { inputs, noise: Tensor::f_cat(&[&noise, &noise], 1)?, rows })
     }
+}
+
+/// Which of a sample's features its thinned copy lacks: single values and whole modalities, though never the last one.
+///
+/// A padding row has no `values`.
+fn thin(job: &Job<'_>, values: &[f32], features: usize, source: &mut impl Rng) -> Vec<bool> {
+    let (threshold, mut draws) = ((job.recipe.feature_dropout * 256.0).round() as u8, vec![0_u8; features]);
+    source.fill_bytes(&mut draws);
+    let mut hidden: Vec<bool> = draws.into_iter().map(|draw| draw < threshold).collect();
+    let columns = (job.structure.graph.modalities.iter())
+        .scan(0, |end, width| Some(std::mem::replace(end, *end + width)..*end));
+    let is_seen = |column: usize| !hidden[column] && values.get(column).is_some_and(|value| !value.is_nan());
+    let (dropped, kept): (Vec<_>, Vec<_>) = columns
+        .filter(|columns| columns.clone().any(is_seen))
+        .partition(|_| source.random::<f32>() < job.recipe.modality_dropout as f32);
+    dropped.into_iter().filter(|_| !kept.is_empty()).for_each(|columns| hidden[columns].fill(true));
+    hidden
 }

@@ -5,13 +5,13 @@ use tch::{Kind, Tensor};
 use crate::weights::Weights;
 use crate::{Part, Result, Structure};
 
-/// `values` is (fits, samples, features) with 0 where missing, and `shares` is (fits, modalities, samples, 1): how
-/// much of each modality was observed. The result is (fits, samples, units).
+/// `values` is (fits, samples, features) with 0 where missing, and `observed` has 1 for each other cell. The result is
+/// (fits, samples, units).
 pub(crate) fn fuse(
     structure: &Structure,
     weights: &Weights,
     values: &Tensor,
-    shares: &Tensor,
+    observed: &Tensor,
 ) -> Result<Tensor> {
     let (count, width) = (structure.graph.modalities.len() as i64, structure.design.width as i64);
     let (fits, samples, _) = values.size3()?;
@@ -23,6 +23,10 @@ pub(crate) fn fuse(
         .enumerate()
         .map(encode)
         .collect::<Result<Vec<_>, _>>()?;
+    let share =
+        |own: &Tensor| own.f_sum_dim_intlist(2, true, Kind::Float)?.f_div_scalar(own.size()[2].max(1));
+    let shares = observed.f_split_with_sizes(&widths, 2)?.iter().map(share).collect::<Result<Vec<_>, _>>()?;
+    let shares = Tensor::f_stack(&shares, 1)?;
     let present = shares.f_sign()?;
     // Fewer observed values give a smaller sum, and the root restores its spread.
     let sums = Tensor::f_stack(&sums, 1)?.f_mul(&shares.f_clamp_min(1e-3)?.f_rsqrt()?)?;

@@ -1,27 +1,15 @@
-//! Training: a stack of fits as a [`Model`] for the trainer.
-
-use std::collections::BTreeMap;
+//! What it takes to train BioGraphAI.
 
 use bioexpl_data::{Seed, Split};
-use bioexpl_linear::{Problem, TaskLoss};
-use bioexpl_nn::{
-    Engine, Guidance, History, Model, Optimiser, Parameter, Schedule, to_array, to_tensor, train,
-};
-use ndarray::{Array2, Array3, Axis, Ix3, concatenate};
-use ndarray_rand::rand_distr::StandardNormal;
-use rand::Rng;
-use rand_chacha::ChaCha8Rng;
+use bioexpl_linear::Problem;
+use bioexpl_nn::{Engine, Guidance, History, Optimiser, Schedule, train};
 
-use crate::batches::Batch;
 use crate::design::require;
-use crate::network::{Runner, head};
-use crate::weights::Weights;
-use crate::{Ackr, BioGraph, Part, Result, Structure, Supervision};
+use crate::stack::Stack;
+use crate::{Ackr, BioGraph, Result, Structure, Supervision};
 
 /// Rows go through the network in runs of this many where no loss ties them together, which bounds memory.
 pub(crate) const CHUNK: usize = 64;
-/// The factors on the outputs that tempering chooses from.
-const TEMPERS: [f64; 7] = [1.0, 0.8, 0.64, 0.5, 0.4, 0.32, 0.25];
 
 /// How the network is optimised, by AdamW with warm-up, linear decay and clipping.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -115,14 +103,8 @@ impl Job<'_> {
     pub fn run_from(&self, start: &BioGraph) -> Result<(BioGraph, History)> {
         self.check(start)?;
         let mut stack = Stack::new(self, start)?;
-        let history = train(&mut stack, Optimiser::AdamW, &self.schedule, self.seed)?;
-        let factor = if self.recipe.tempering { stack.validate()?.1 as f32 } else { 1.0 };
-        let mut weights = BTreeMap::new();
-        for (name, parameter) in stack.names.into_iter().zip(&stack.parameters) {
-            let own = parameter.to_array()? * if name.starts_with("head") { factor } else { 1.0 };
-            weights.insert(name, own);
-        }
-        Ok((BioGraph::new(self.structure.clone(), weights)?, history))
+        let history = train(&mut stack, Optimiser::AdamW, &self.schedule, &[self.seed])?.swap_remove(0)?;
+        Ok((stack.finish()?, history))
     }
 
     fn check(&self, start: &BioGraph) -> Result<()> {
@@ -151,126 +133,5 @@ impl Job<'_> {
             problem.loss_on(&split.test)?;
         }
         Ok(())
-    }
-}
-
-struct Stack<'a> {
-    job: Job<'a>,
-    runner: Runner<'a>,
-    names: Vec<String>,
-    parameters: Vec<Parameter>,
-    inputs: Array2<f32>,
-    activations: Array2<f32>,
-    held_out_losses: Vec<TaskLoss>,
-    sources: Vec<ChaCha8Rng>,
-}
-
-impl<'a> Stack<'a> {
-    fn new(job: &Job<'a>, start: &BioGraph) -> Result<Self> {
-        let (structure, Recipe { learning_rate, weight_decay, .. }) = (job.structure, job.recipe);
-        let (mut names, mut parameters) = (Vec::new(), Vec::new());
-        for slot in structure.slots() {
-            let slowness = slot.slowness();
-            let rate = |_| ((learning_rate / slowness) as f32, (weight_decay * slowness) as f32);
-            parameters.push(Parameter::new(job.engine, start.weights()[&slot.name].view(), rate)?);
-            names.push(slot.name);
-        }
-        let inputs = structure.prepare(job.problem.inputs)?;
-        let held_out_loss = |split: &Split| job.problem.task.loss(&job.problem.outcome.select(&split.test));
-        Ok(Self {
-            job: *job,
-            runner: Runner::new(structure, job.engine)?,
-            names,
-            parameters,
-            activations: structure.graph.activations(inputs.view()),
-            inputs,
-            held_out_losses: job.splits.iter().map(held_out_loss).collect::<Result<_, _>>()?,
-            sources: (0..job.splits.len()).map(|fit| job.seed.child("noise", fit).rng()).collect(),
-        })
-    }
-
-    /// The held-out loss, and the factor on the outputs that gave it.
-    fn validate(&mut self) -> Result<(f64, f64)> {
-        let (weights, splits) = (self.leaves(), self.job.splits);
-        let mut outputs = vec![Vec::new(); splits.len()];
-        for first in (0..splits.iter().map(|split| split.test.len()).max().unwrap_or(0)).step_by(CHUNK) {
-            let rows: Vec<&[usize]> = splits
-                .iter()
-                .map(|split| &split.test[first.min(split.test.len())..split.test.len().min(first + CHUNK)])
-                .collect();
-            let inputs = Batch::new(&rows).gather(self.inputs.view(), 1, f32::NAN);
-            let own =
-                tch::no_grad(|| head(&weights, &self.runner.forward(&weights, inputs.view(), false)?.mean))?;
-            for ((outputs, rows), own) in
-                outputs.iter_mut().zip(rows).zip(to_array::<Ix3>(&own)?.outer_iter())
-            {
-                outputs.extend(own.iter().take(rows.len() * own.ncols()).map(|&output| f64::from(output)));
-            }
-        }
-        let divisor: f64 = self.held_out_losses.iter().map(TaskLoss::divisor).sum();
-        let at = |&factor: &f64| {
-            let scaled = outputs.iter().map(|own| Vec::from_iter(own.iter().map(|output| factor * output)));
-            let sums = self.held_out_losses.iter().zip(scaled).map(|(loss, outputs)| loss.sum(&outputs));
-            Ok((sums.sum::<Result<f64, _>>()? / divisor, factor))
-        };
-        let factors = if self.job.recipe.tempering { &TEMPERS[1..] } else { &[] };
-        factors.iter().map(at).try_fold(at(&TEMPERS[0])?, |best, own: Result<_>| {
-            own.map(|own| if own.0 < best.0 { own } else { best })
-        })
-    }
-
-    fn leaves(&self) -> Weights {
-        self.names.iter().cloned().zip(self.parameters.iter().map(Parameter::leaf)).collect()
-    }
-}
-
-impl Model for Stack<'_> {
-    fn training_rows(&self) -> Vec<Vec<usize>> {
-        self.job.splits.iter().map(|split| split.train.clone()).collect()
-    }
-
-    fn parameters(&mut self) -> &mut [Parameter] {
-        &mut self.parameters
-    }
-
-    fn backpropagate(&mut self, batches: &[&[usize]]) -> Result<f64> {
-        let (job, structure) = (self.job, self.job.structure);
-        let labelled = job.problem.outcome.len();
-        let unlabelled =
-            if structure.has(Part::WeakSupervision) { self.inputs.nrows() - labelled } else { 0 };
-        let with_unlabelled = |(rows, source): (&&[usize], &mut ChaCha8Rng)| {
-            let drawn =
-                rand::seq::index::sample(source, unlabelled, unlabelled.min(rows.len().max(CHUNK / 2)));
-            rows.iter().copied().chain(drawn.into_iter().map(|row| labelled + row)).collect::<Vec<_>>()
-        };
-        let batch =
-            Batch::new(&batches.iter().zip(&mut self.sources).map(with_unlabelled).collect::<Vec<_>>());
-        let mut inputs = batch.gather(self.inputs.view(), 2, f32::NAN);
-        let rates = [job.recipe.feature_dropout, job.recipe.modality_dropout].map(|rate| rate as f32);
-        batch.thin(&mut inputs, &structure.graph.modalities, rates, &mut self.sources);
-        // Both copies of a row get the same noise, so that they differ by the thinning alone.
-        let mut noise = Array3::zeros((batches.len(), batch.height(), structure.design.width));
-        for (mut noise, source) in noise.axis_iter_mut(Axis(0)).zip(&mut self.sources) {
-            noise.mapv_inplace(|_: f32| source.sample(StandardNormal));
-        }
-        let noise = to_tensor(concatenate![Axis(1), noise, noise].view(), job.engine.device())?;
-
-        let weights = self.leaves();
-        let (loss, slopes) = tch::with_grad(|| {
-            let pass = self.runner.forward(&weights, inputs.view(), false)?;
-            let loss = job.loss(&weights, &pass.sample(&noise)?, &batch, batches, &self.activations)?;
-            self.runner.backward(&pass, &weights, &loss).map(|slopes| (loss, slopes.weights))
-        })?;
-        for (name, parameter) in self.names.iter().zip(&mut self.parameters) {
-            // Whether a weight has a gradient is the same at every step, and it starts at zero.
-            if slopes[name].defined() {
-                parameter.set_gradient(&slopes[name])?;
-            }
-        }
-        Ok(loss.f_double_value(&[])?)
-    }
-
-    fn validation_loss(&mut self) -> Result<f64> {
-        Ok(self.validate()?.0)
     }
 }

@@ -47,6 +47,7 @@ mod job;
 mod model;
 mod network;
 mod objective;
+mod stack;
 mod supervision;
 mod weights;
 

@@ -12,7 +12,7 @@ use tch::{Kind, Tensor};
 
 use crate::design::require;
 use crate::job::CHUNK;
-use crate::network::{Pass, Runner, head};
+use crate::network::{Pass, Runner, Slopes, head};
 use crate::weights::Weights;
 use crate::{Result, Structure};
 
@@ -111,23 +111,21 @@ impl BioGraph {
         method: IntegratedGradients,
         engine: Engine,
     ) -> Result<PathGradient> {
-        require(
-            (1..=10_000).contains(&method.steps),
-            "the number of steps",
-            method.steps as f64,
-            "from 1 to 10,000",
-        )?;
-        let prepared = self.structure.prepare(inputs)?;
-        let mut gradient = Array2::zeros(inputs.dim());
-        let mut session = Session::new(self, engine)?;
-        for (position, weight) in method.quadrature.nodes(method.steps) {
-            let points = &prepared * position as f32;
-            let slopes =
-                session.differentiate(points.view(), contrast, inputs.ncols(), |_, on_inputs, _| {
-                    Ok(on_inputs.f_sum_dim_intlist(0, false, Kind::Float)?)
-                })?;
-            gradient.scaled_add(weight as f32, &slopes);
-        }
+        let nodes = method.nodes().map_err(|_| NnError::Setting {
+            name: "the number of steps",
+            value: method.steps as f64,
+            allowed: "from 1 to 10,000",
+        })?;
+        let (prepared, mut session) = (self.structure.prepare(inputs)?, Session::new(self, engine)?);
+        let gradient =
+            session.map_chunks(prepared.view(), contrast, inputs.ncols(), |session, rows, contrast| {
+                nodes.iter().try_fold(rows.f_zeros_like()?, |sum, &(position, weight)| {
+                    let (_, slopes) = session.differentiate(&rows.f_mul_scalar(position)?, contrast)?;
+                    Ok(sum.f_add(
+                        &slopes.inputs.f_sum_dim_intlist(0, false, Kind::Float)?.f_mul_scalar(weight)?,
+                    )?)
+                })
+            })?;
         let gradient = self.structure.unprepare(gradient, prepared.view());
         let change = self.predict(inputs, engine)? - self.predict((&inputs * 0.0).view(), engine)?;
         let change = (change.sum_axis(Axis(0)) * contrast).sum_axis(Axis(1)) / self.fits() as f32;
@@ -147,17 +145,12 @@ impl BioGraph {
         if count == 0 {
             return Ok(Array2::zeros((inputs.nrows(), 0)));
         }
-        Session::new(self, engine)?.differentiate(
-            prepared.view(),
-            contrast,
-            count,
-            |pass, inputs, on_pathways| {
-                let (Some(vectors), Some(slopes)) = (&pass.pathways, on_pathways) else {
-                    return Ok(inputs.shallow_clone());
-                };
-                Ok(vectors.f_mul(slopes)?.f_sum_dim_intlist(&[0, 1][..], false, Kind::Float)?.f_tr()?)
-            },
-        )
+        Session::new(self, engine)?.map_chunks(prepared.view(), contrast, count, |session, rows, contrast| {
+            let (pass, slopes) = session.differentiate(rows, contrast)?;
+            // Both are there whenever the structure has pathways.
+            let (vectors, slopes) = pass.pathways.zip(slopes.pathways).unwrap_or_default();
+            Ok(vectors.f_mul(&slopes)?.f_sum_dim_intlist(&[0, 1][..], false, Kind::Float)?.f_tr()?)
+        })
     }
 
     fn map_passes(
@@ -172,7 +165,7 @@ impl BioGraph {
         for (rows, mut own) in
             prepared.axis_chunks_iter(Axis(0), CHUNK).zip(all.axis_chunks_iter_mut(Axis(1), CHUNK))
         {
-            let pass = session.forward(rows, false)?;
+            let pass = session.forward(&to_tensor(rows, engine.device())?, false)?;
             own.assign(&to_array::<Ix3>(&outputs(&session.weights, &pass)?)?);
         }
         Ok(all)
@@ -196,19 +189,26 @@ impl<'a> Session<'a> {
     }
 
     /// Every fit on the same prepared rows.
-    fn forward(&mut self, rows: ArrayView2<'_, f32>, explained: bool) -> Result<Pass<'a>> {
-        let mut inputs = Array3::zeros((self.fits, rows.nrows(), rows.ncols()));
-        inputs.assign(&rows);
-        self.runner.forward(&self.weights, inputs.view(), explained)
+    fn forward(&mut self, rows: &Tensor, explained: bool) -> Result<Pass<'a>> {
+        self.runner.forward(&self.weights, &rows.f_repeat([self.fits as i64, 1, 1])?, explained)
     }
 
-    /// Samples by `width`: what `collect` makes of each pass and the score's gradients in its inputs and pathways.
-    fn differentiate(
+    /// The pass of `rows`, and the gradients of the score that `contrast` makes of their summed outputs.
+    fn differentiate(&mut self, rows: &Tensor, contrast: &Tensor) -> Result<(Pass<'a>, Slopes)> {
+        tch::with_grad(|| {
+            let pass = self.forward(rows, true)?;
+            let score = head(&self.weights, &pass.mean)?.f_mul(contrast)?.f_sum(Kind::Float)?;
+            self.runner.backward(&pass, &self.weights, &score).map(|slopes| (pass, slopes))
+        })
+    }
+
+    /// Samples by `width`: what `explain` makes of each run of rows on the device, and of their contrast per fit.
+    fn map_chunks(
         &mut self,
         prepared: ArrayView2<'_, f32>,
         contrast: ArrayView2<'_, f32>,
         width: usize,
-        collect: impl Fn(&Pass<'_>, &Tensor, Option<&Tensor>) -> Result<Tensor>,
+        explain: impl Fn(&mut Self, &Tensor, &Tensor) -> Result<Tensor>,
     ) -> Result<Array2<f32>> {
         let fits = contrast.dim() == (prepared.nrows(), self.runner.structure.outputs);
         require(
@@ -217,17 +217,11 @@ impl<'a> Session<'a> {
             contrast.nrows() as f64,
             "that of the inputs, with a column for each output",
         )?;
-        let mut all = Array2::zeros((prepared.nrows(), width));
+        let (mut all, device) = (Array2::zeros((prepared.nrows(), width)), self.runner.engine.device());
         for first in (0..prepared.nrows()).step_by(CHUNK) {
             let rows = s![first..prepared.nrows().min(first + CHUNK), ..];
-            let contrast =
-                to_tensor((&contrast.slice(rows) / self.fits as f32).view(), self.runner.engine.device())?;
-            let own = tch::with_grad(|| {
-                let pass = self.forward(prepared.slice(rows), true)?;
-                let score = head(&self.weights, &pass.mean)?.f_mul(&contrast)?.f_sum(Kind::Float)?;
-                let slopes = self.runner.backward(&pass, &self.weights, &score)?;
-                collect(&pass, &slopes.inputs, slopes.pathways.as_ref())
-            })?;
+            let contrast = to_tensor((&contrast.slice(rows) / self.fits as f32).view(), device)?;
+            let own = explain(self, &to_tensor(prepared.slice(rows), device)?, &contrast)?;
             all.slice_mut(rows).assign(&to_array::<Ix2>(&own)?);
         }
         Ok(all)

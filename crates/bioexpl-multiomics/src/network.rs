@@ -1,7 +1,7 @@
 //! The whole network, forward and back, for a stack of fits.
 
 use bioexpl_nn::{Engine, to_array, to_tensor};
-use ndarray::{Array4, ArrayView3, Axis, Ix3, Ix4};
+use ndarray::{Ix3, Ix4};
 use tch::{Kind, Tensor};
 
 use crate::fusion::fuse;
@@ -68,28 +68,22 @@ impl<'a> Runner<'a> {
     }
 
     /// `inputs` is prepared, and (fits, samples, features). With `explained`, their gradient can be had.
-    pub fn forward(
-        &mut self,
-        weights: &Weights,
-        inputs: ArrayView3<'_, f32>,
-        explained: bool,
-    ) -> Result<Pass<'a>> {
+    pub fn forward(&mut self, weights: &Weights, inputs: &Tensor, explained: bool) -> Result<Pass<'a>> {
         let (structure, device) = (self.structure, self.engine.device());
-        let values = to_tensor(inputs, device)?.f_nan_to_num_(0.0, None, None)?.set_requires_grad(explained);
-        let mut fused = fuse(structure, weights, &values, &to_tensor(self.shares(inputs).view(), device)?)?;
+        let values = inputs.f_nan_to_num(0.0, None, None)?.set_requires_grad(explained);
+        let observed = inputs.f_eq_tensor_out(&inputs.f_empty_like()?, inputs)?;
+        let mut fused = fuse(structure, weights, &values, &observed)?;
         let (mut pathways, mut seam) = (None, None);
         if structure.has(Part::Pathways) {
             let gains = fused.f_bmm(&weights["gains"])?.f_tanh()?.f_add_scalar(1.0)?;
             let layers = structure.graph_layers();
             // A part that is left out acts as weights of zero.
-            let zeros = Tensor::f_zeros(
-                [inputs.dim().0, layers, CHANNELS].map(|size| size as i64),
-                (Kind::Float, device),
-            )?;
+            let zeros =
+                Tensor::f_zeros([inputs.size3()?.0, layers as i64, CHANNELS as i64], (Kind::Float, device))?;
             let own =
                 GeneWeights::<Tensor>::NAMES.map(|name| weights.get(name).unwrap_or(&zeros).shallow_clone());
             pathways = Some(if let Some(graph) = &self.device_graph {
-                let missing = to_tensor(inputs.mapv(|value| f32::from(value.is_nan())).view(), device)?;
+                let missing = observed.f_neg()?.f_add_scalar(1.0)?;
                 graph.embed([&values, &missing], &gains, &GeneWeights::from_array(own), layers)?
             } else {
                 let [links, convolution, attention] = own.each_ref().map(to_array::<Ix3>);
@@ -98,7 +92,8 @@ impl<'a> Runner<'a> {
                     GeneWeights::from_array([links?, convolution?, attention?]),
                     layers,
                 );
-                let pooled = kernel.forward(inputs, to_array::<Ix3>(&gains)?.view(), &mut self.tape);
+                let (inputs, factors) = (to_array::<Ix3>(inputs)?, to_array::<Ix3>(&gains)?);
+                let pooled = kernel.forward(inputs.view(), factors.view(), &mut self.tape);
                 let tracked = fused.requires_grad();
                 let fused_leaf = fused.f_detach()?.set_requires_grad(tracked);
                 let before = std::mem::replace(&mut fused, fused_leaf.shallow_clone());
@@ -121,22 +116,6 @@ impl<'a> Runner<'a> {
         };
         let sd = structure.has(Part::Sampling).then(sd).transpose()?;
         Ok(Pass { values, pathways, mean: affine(weights, "mean", &second)?, sd, seam })
-    }
-
-    /// (fits, modalities, samples, 1): the share of each modality that was observed.
-    fn shares(&self, inputs: ArrayView3<'_, f32>) -> Array4<f32> {
-        let ((fits, samples, _), modalities) = (inputs.dim(), &self.structure.graph.modalities);
-        let mut shares = Array4::zeros((fits, modalities.len(), samples, 1));
-        for (index, row) in inputs.lanes(Axis(2)).into_iter().enumerate() {
-            let mut rest = row.to_slice().unwrap_or_default();
-            for (modality, &width) in modalities.iter().enumerate() {
-                let own = rest.split_off(..width).unwrap_or_default();
-                let observed: u32 = own.iter().map(|value| u32::from(!value.is_nan())).sum();
-                shares[[index / samples, modality, index % samples, 0]] =
-                    observed as f32 / width.max(1) as f32;
-            }
-        }
-        shares
     }
 
     /// Weights each pathway's vector by its share of a softmax over pathways, times their number.

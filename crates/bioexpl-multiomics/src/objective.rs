@@ -1,12 +1,11 @@
 //! The training loss: the task's, the six ACKR terms and the alignment loss.
 
 use bioexpl_linear::Task;
-use bioexpl_nn::{AlignmentLoss, Reduction, task_loss, to_tensor};
-use ndarray::{Array2, Axis};
-use tch::{Kind, Tensor};
+use bioexpl_nn::{Outcomes, StackedAlignment, take_rows, to_tensor};
+use ndarray::{Array1, ArrayView2};
+use tch::{Device, Kind, Tensor};
 
 use crate::ackr::{self, Groups};
-use crate::batches::Batch;
 use crate::network::head;
 use crate::weights::Weights;
 use crate::{Job, Part, Result};
@@ -44,87 +43,114 @@ impl Default for Ackr {
     }
 }
 
-impl Job<'_> {
-    /// The loss, summed over fits, of `latent`: the batch's rows, and then their thinned copies.
-    ///
-    /// `labelled` holds the first rows of each fit, and `activations` those of the pathways for every input row.
-    pub(crate) fn loss(
-        &self,
-        weights: &Weights,
-        latent: &Tensor,
-        batch: &Batch,
-        labelled: &[&[usize]],
-        activations: &Array2<f32>,
-    ) -> Result<Tensor> {
-        let (task, height) = (self.problem.task, batch.height() as i64);
-        let outputs = head(weights, latent)?;
-        let whole_latent = latent.f_narrow(1, 0, height)?;
-        let mut terms = Vec::new();
-        for ((rows, outputs), latent) in
-            labelled.iter().zip(outputs.f_unbind(0)?).zip(whole_latent.f_unbind(0)?)
-        {
-            let (outcome, count) = (self.problem.outcome.select(rows), rows.len() as i64);
-            for start in [0, height] {
-                terms.push((0.5, task_loss(task, &outcome, &outputs.f_narrow(0, start, count)?)?));
-            }
-            if let Some(guidance) = self.guidance {
-                let knowledge = to_tensor(guidance.knowledge.select(Axis(0), rows).view(), latent.device())?;
-                let loss = AlignmentLoss::with(&knowledge, guidance.geometry, Reduction::Sum, self.engine)?;
-                terms.push((guidance.lambda, loss.forward(&latent.f_narrow(0, 0, count)?)?));
-            }
-        }
-        if self.structure.has(Part::Ackr) {
-            terms.extend(self.prediction_terms(&outputs, batch)?);
-            terms.extend(self.latent_terms(weights, &whole_latent, batch, activations)?);
-        }
-        let (factors, terms): (Vec<f32>, Vec<Tensor>) =
-            terms.into_iter().map(|(factor, term)| (factor as f32, term)).unzip();
-        Ok(Tensor::f_stack(&terms, 0)?.f_dot(&Tensor::f_from_slice(&factors)?.f_to(latent.device())?)?)
-    }
+/// What the loss knows of each row, on the device. Every table ends with the row that pads batches.
+pub(crate) struct Objective<'a> {
+    job: Job<'a>,
+    /// Of the labelled rows, as is the next.
+    pub outcomes: Outcomes,
+    knowledge: Option<Tensor>,
+    activations: Tensor,
+    /// Negative for a row in none.
+    groups: Tensor,
+    classes: Option<Classes>,
+}
 
-    /// Fits by samples: `value` of each row, and `padding` past a fit's last.
-    fn per_row(&self, batch: &Batch, padding: f32, value: impl Fn(usize) -> f32) -> Result<Tensor> {
-        to_tensor(batch.rows.mapv(|row| row.map_or(padding, &value)).view(), self.engine.device())
-    }
+struct Classes {
+    /// As in `Task::interpret`, these give probabilities for classes as frequent as in training.
+    shifts: Tensor,
+    /// 1 for a row with a soft label or no outcome, if there are any.
+    weak: Option<Tensor>,
+    /// The soft labels, if there are any, and 1 for a row that has one.
+    soft: Option<(Tensor, Tensor)>,
+}
 
-    fn prediction_terms(&self, outputs: &Tensor, batch: &Batch) -> Result<Vec<(f64, Tensor)>> {
-        let (factors, height, mut terms) = (self.recipe.ackr, batch.height() as i64, Vec::new());
-        let mut predictions = outputs.shallow_clone();
-        if let Task::Classes { weights, offsets } = self.problem.task {
-            // As in `Task::interpret`: probabilities for classes as frequent as in training.
-            let shifts: Vec<f32> =
-                offsets.iter().zip(weights).map(|(offset, weight)| (offset - weight.ln()) as f32).collect();
-            let logs = outputs
-                .f_add(&Tensor::f_from_slice(&shifts)?.f_to(outputs.device())?)?
-                .f_log_softmax(2, Kind::Float)?;
-            predictions = logs.f_exp()?;
-            let (soft_labels, labelled) = (&self.supervision.soft_labels, self.problem.outcome.len());
-            let is_soft = |row: usize| soft_labels.get([row, 0]).is_some_and(|label| !label.is_nan());
+/// Copies `table` to `device`, with one more row of `padding`.
+pub(crate) fn padded(table: ArrayView2<'_, f32>, padding: f64, device: Device) -> Result<Tensor> {
+    let last = Tensor::f_full([1, table.ncols() as i64], padding, (Kind::Float, device))?;
+    Ok(Tensor::f_cat(&[to_tensor(table, device)?, last], 0)?)
+}
+
+impl<'a> Objective<'a> {
+    /// `inputs` are the job's, prepared.
+    pub fn new(job: &Job<'a>, inputs: ArrayView2<'_, f32>) -> Result<Self> {
+        let (device, rows, labelled) = (job.engine.device(), inputs.nrows(), job.problem.outcome.len());
+        let per_row = |padding: f32, value: &dyn Fn(usize) -> f32| {
+            to_tensor(Array1::from_iter((0..rows).map(value).chain([padding])).view(), device)
+        };
+        let mut classes = None;
+        if let Task::Classes { weights, offsets } = job.problem.task {
+            let labels = &job.supervision.soft_labels;
+            let is_soft = |row: usize| labels.get([row, 0]).is_some_and(|label| !label.is_nan());
             let is_weak = |row: usize| is_soft(row) || row >= labelled;
-            if self.structure.has(Part::WeakSupervision)
-                && batch.rows.iter().flatten().any(|&row| is_weak(row))
-            {
-                let logs = logs.f_narrow(1, 0, height)?;
-                terms.push((
-                    factors.entropy,
-                    ackr::entropy(&logs, &self.per_row(batch, 0.0, |row| is_weak(row).into())?)?,
-                ));
-                if !soft_labels.is_empty() {
-                    let labels =
-                        to_tensor(batch.gather(soft_labels.view(), 1, 0.0).view(), outputs.device())?;
-                    let (labels, rows) = (
-                        labels.f_nan_to_num(0.0, None, None)?,
-                        self.per_row(batch, 0.0, |row| is_soft(row).into())?,
-                    );
-                    terms.push((factors.soft_labels, ackr::soft_label_divergence(&logs, &labels, &rows)?));
-                }
+            let weakly = job.structure.has(Part::WeakSupervision) && (0..rows).any(is_weak);
+            let soft = || -> Result<_> {
+                let labels = padded(labels.view(), 0.0, device)?.f_nan_to_num(0.0, None, None)?;
+                Ok((labels, per_row(0.0, &|row| is_soft(row).into())?))
+            };
+            let shifts = offsets.iter().zip(weights).map(|(offset, weight)| (offset - weight.ln()) as f32);
+            classes = Some(Classes {
+                shifts: to_tensor(Array1::from_iter(shifts).view(), device)?,
+                weak: weakly.then(|| per_row(0.0, &|row| is_weak(row).into())).transpose()?,
+                soft: (weakly && !labels.is_empty()).then(soft).transpose()?,
+            });
+        }
+        let group = |row: usize| job.supervision.groups.get(row).copied().flatten();
+        Ok(Self {
+            job: *job,
+            outcomes: Outcomes::new(&[(job.problem.task, job.problem.outcome)], device)?,
+            knowledge: job.guidance.map(|guidance| padded(guidance.knowledge, 0.0, device)).transpose()?,
+            activations: padded(job.structure.graph.activations(inputs).view(), 0.0, device)?,
+            groups: per_row(-1.0, &|row| group(row).map_or(-1.0, |group| group as f32))?,
+            classes,
+        })
+    }
+
+    /// The loss, summed over fits, of `latent`: each fit's `rows`, and then their thinned copies.
+    pub fn loss(&self, weights: &Weights, latent: &Tensor, rows: &Tensor) -> Result<Tensor> {
+        let (job, (fits, height)) = (&self.job, rows.size2()?);
+        let (outputs, whole) = (head(weights, latent)?, latent.f_narrow(1, 0, height)?);
+        // To the outcomes, an unlabelled row is the padding row.
+        let count = job.problem.outcome.len() as i64;
+        let labelled = rows.f_clamp_max(count)?;
+        let task = self.outcomes.loss_on(&labelled.f_repeat([1, 2])?.f_view([2 * fits, height])?)?;
+        let mut terms =
+            vec![(0.5, task.means(&outputs.f_reshape([2 * fits, height, -1])?)?.f_sum(Kind::Float)?)];
+        if let Some((guidance, knowledge)) = job.guidance.zip(self.knowledge.as_ref()) {
+            let (knowledge, present) = (take_rows(knowledge, &labelled)?, rows.f_lt(count)?);
+            let sums = StackedAlignment::new(&knowledge, &present, guidance.geometry)?.sums(&whole)?;
+            terms.push((guidance.lambda, sums.f_sum(Kind::Float)?));
+        }
+        if job.structure.has(Part::Ackr) {
+            let present = rows.f_lt(job.problem.inputs.nrows() as i64)?.f_to_kind(Kind::Float)?;
+            terms.extend(self.prediction_terms(&outputs, rows, &present)?);
+            terms.extend(self.latent_terms(weights, &whole, rows, &present)?);
+        }
+        let terms = terms.iter().map(|(factor, term)| term.f_mul_scalar(*factor));
+        Ok(Tensor::f_stack(&terms.collect::<Result<Vec<_>, _>>()?, 0)?.f_sum(Kind::Float)?)
+    }
+
+    fn prediction_terms(
+        &self,
+        outputs: &Tensor,
+        rows: &Tensor,
+        present: &Tensor,
+    ) -> Result<Vec<(f64, Tensor)>> {
+        let (factors, mut terms) = (self.job.recipe.ackr, Vec::new());
+        let mut predictions = outputs.shallow_clone();
+        if let Some(Classes { shifts, weak, soft }) = &self.classes {
+            let logs = outputs.f_add(shifts)?.f_log_softmax(2, Kind::Float)?;
+            predictions = logs.f_exp()?;
+            let logs = logs.f_narrow(1, 0, rows.size2()?.1)?;
+            if let Some(weak) = weak {
+                terms.push((factors.entropy, ackr::entropy(&logs, &weak.f_take(rows)?)?));
+            }
+            if let Some((labels, soft)) = soft {
+                let (labels, soft) = (take_rows(labels, rows)?, soft.f_take(rows)?);
+                terms.push((factors.soft_labels, ackr::soft_label_divergence(&logs, &labels, &soft)?));
             }
         }
         let views = predictions.f_chunk(2, 1)?;
-        terms.push((
-            factors.consistency,
-            ackr::consistency(&views[0], &views[1], &self.per_row(batch, 0.0, |_| 1.0)?)?,
-        ));
+        terms.push((factors.consistency, ackr::consistency(&views[0], &views[1], present)?));
         Ok(terms)
     }
 
@@ -132,18 +158,16 @@ impl Job<'_> {
         &self,
         weights: &Weights,
         latent: &Tensor,
-        batch: &Batch,
-        activations: &Array2<f32>,
+        rows: &Tensor,
+        present: &Tensor,
     ) -> Result<Vec<(f64, Tensor)>> {
-        let (factors, groups, mut terms) = (self.recipe.ackr, &self.supervision.groups, Vec::new());
-        if self.structure.has(Part::Pathways) {
-            let activations = to_tensor(batch.gather(activations.view(), 1, 0.0).view(), latent.device())?;
-            let rows = self.per_row(batch, 0.0, |_| 1.0)?;
-            terms.push((factors.context, ackr::context(latent, &activations, &weights["context"], &rows)?));
+        let (factors, mut terms) = (self.job.recipe.ackr, Vec::new());
+        if self.job.structure.has(Part::Pathways) {
+            let activations = take_rows(&self.activations, rows)?;
+            terms.push((factors.context, ackr::context(latent, &activations, &weights["context"], present)?));
         }
-        if !groups.is_empty() {
-            let numbers = self.per_row(batch, -1.0, |row| groups[row].map_or(-1.0, |group| group as f32))?;
-            let groups = Groups::new(latent, &numbers)?;
+        if !self.job.supervision.groups.is_empty() {
+            let groups = Groups::new(latent, &self.groups.f_take(rows)?)?;
             terms.extend([
                 (factors.compactness, groups.compactness()?),
                 (factors.separation, groups.separation(factors.margin)?),

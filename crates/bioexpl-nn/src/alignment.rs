@@ -26,14 +26,13 @@ use crate::{Engine, NnError};
 pub struct AlignmentLoss {
     target: Target,
     rows: i64,
-    geometry: Geometry,
     reduction: Reduction,
 }
 
 #[derive(Debug)]
 enum Target {
     Fused(AlignmentTarget<f32>),
-    Tensors(Tensor),
+    Tensors(StackedAlignment),
 }
 
 impl AlignmentLoss {
@@ -63,10 +62,12 @@ impl AlignmentLoss {
                 Target::Fused(AlignmentTarget::new(to_array::<Ix2>(knowledge)?.view(), geometry)?)
             }
             Engine::Tensors(device) => {
-                Target::Tensors(pairs(&knowledge.f_detach()?.f_to(device)?, geometry)?)
+                let present = Tensor::f_ones([1, rows], (Kind::Bool, device))?;
+                let knowledge = knowledge.f_to(device)?.f_unsqueeze(0)?;
+                Target::Tensors(StackedAlignment::new(&knowledge, &present, geometry)?)
             }
         };
-        Ok(Self { target, rows, geometry, reduction })
+        Ok(Self { target, rows, reduction })
     }
 
     /// The loss of the same samples' `latent` rows, as a scalar to add to the task's loss.
@@ -90,31 +91,64 @@ impl AlignmentLoss {
                 Ok(carrier.f_add_scalar(loss)?)
             }
             Target::Tensors(target) => {
-                let sum = pairs(latent, self.geometry)?.f_sub(target)?.f_square()?.f_sum(latent.kind())?;
-                let count = if self.reduction == Reduction::Mean { target.numel().max(1) } else { 1 };
-                Ok(sum.f_div_scalar(count as f64)?)
+                let sum = target.sums(&latent.f_unsqueeze(0)?)?.f_sum(latent.kind())?;
+                let pairs = (self.rows * (self.rows - 1) / 2).max(1);
+                Ok(sum.f_div_scalar(if self.reduction == Reduction::Mean { pairs } else { 1 })?)
             }
         }
     }
 }
 
-/// The condensed scaled distances, or cosine similarities, of the rows.
-fn pairs(rows: &Tensor, geometry: Geometry) -> Result<Tensor, NnError> {
-    let count = rows.size()[0];
-    if count < 2 {
-        return Ok(rows.f_reshape(-1)?.f_narrow(0, 0, 0)?);
+/// The same loss by tensor operations, on one batch for each fit of a stack. Its memory grows with the pairs.
+#[derive(Debug)]
+pub struct StackedAlignment {
+    /// Fits by samples by samples, as is the next.
+    target: Tensor,
+    /// All but the upper triangle of the rows that are present.
+    skipped: Tensor,
+    geometry: Geometry,
+}
+
+impl StackedAlignment {
+    /// `knowledge` is fits by samples by curated genes. `present` (fits by samples) is false for rows that only pad.
+    pub fn new(knowledge: &Tensor, present: &Tensor, geometry: Geometry) -> Result<Self, NnError> {
+        let both = present.f_unsqueeze(2)?.f_logical_and(&present.f_unsqueeze(1)?)?;
+        let skipped = both.f_triu(1)?.f_logical_not()?;
+        Ok(Self { target: pairs(&knowledge.f_detach()?, &skipped, geometry)?, skipped, geometry })
     }
+
+    /// Each fit's sum over pairs, with autograd. `latent` is fits by samples by hidden units.
+    pub fn sums(&self, latent: &Tensor) -> Result<Tensor, NnError> {
+        let residuals = pairs(latent, &self.skipped, self.geometry)?.f_sub(&self.target)?;
+        Ok(residuals.f_mul(&residuals)?.f_sum_dim_intlist(&[1, 2][..], false, None::<Kind>)?)
+    }
+}
+
+/// The scaled distances, or cosine similarities, of each fit's rows, and 0 where `skipped`.
+fn pairs(rows: &Tensor, skipped: &Tensor, geometry: Geometry) -> Result<Tensor, NnError> {
+    /// A squared distance below this share of the two squared lengths is rounding error.
+    const RESOLUTION: f64 = 4.0 * f32::EPSILON as f64;
+    let gram = |rows: &Tensor| rows.f_bmm(&rows.f_transpose(1, 2)?);
     // Dividing by infinity reads 0 / 0 as 0, with no gradient.
     let or_infinity = |scale: Tensor| scale.f_masked_fill(&scale.f_eq(0.0)?, f64::INFINITY);
+    if skipped.numel() == 0 {
+        return Ok(gram(rows)?);
+    }
     Ok(match geometry {
         Geometry::Euclidean => {
-            let distances = rows.f_pdist(2.0)?;
-            distances.f_div(&or_infinity(distances.f_max()?)?)?
+            // Seen from the first row, no row is longer than the largest distance, so little cancels.
+            let products = gram(&rows.f_sub(&rows.f_narrow(1, 0, 1)?.f_detach()?)?)?;
+            let own = products.f_diagonal(0, 1, 2)?.f_mul_scalar(0.5)?;
+            let lengths = own.f_unsqueeze(2)?.f_add(&own.f_unsqueeze(1)?)?;
+            // Half the squared distances; the factor goes with the division by the largest.
+            let squares = lengths.f_sub(&products)?;
+            let coincident = squares.f_le_tensor(&lengths.f_detach()?.f_mul_scalar(RESOLUTION)?)?;
+            let distances = squares.f_masked_fill(&coincident.f_logical_or(skipped)?, 0.0)?.f_sqrt()?;
+            distances.f_div(&or_infinity(distances.f_amax(&[1, 2][..], true)?)?)?
         }
         Geometry::Cosine => {
-            let unit = rows.f_div(&or_infinity(rows.f_norm_scalaropt_dim(2.0, [1], true)?)?)?;
-            let upper = Tensor::f_ones([count, count], (Kind::Bool, rows.device()))?.f_triu(1)?;
-            unit.f_matmul(&unit.f_tr()?)?.f_masked_select(&upper)?
+            let unit = rows.f_div(&or_infinity(rows.f_norm_scalaropt_dim(2.0, [2], true)?)?)?;
+            gram(&unit)?.f_masked_fill(skipped, 0.0)?
         }
     })
 }

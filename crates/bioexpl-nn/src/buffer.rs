@@ -1,5 +1,6 @@
 //! Tensors whose memory the fused kernels can reach, and copies between tensors and arrays.
 
+use std::iter::repeat;
 use std::ptr::NonNull;
 
 use ndarray::{Array, ArrayView, ArrayView2, ArrayView3, ArrayViewMut2, ArrayViewMut3, Dimension, IxDyn};
@@ -27,7 +28,21 @@ pub fn to_array<D: Dimension>(tensor: &Tensor) -> Result<Array<f32, D>, NnError>
     })
 }
 
-/// A contiguous f32 tensor of one matrix per fit. It is never resized, so its memory stays where it is.
+/// Copies row numbers to `device`, as lists by `height`. A shorter list is filled up with `padding`.
+pub fn to_indices(
+    lists: impl IntoIterator<Item = impl IntoIterator<Item = usize>>,
+    height: usize,
+    padding: usize,
+    device: Device,
+) -> Result<Tensor, NnError> {
+    let padded = lists.into_iter().flat_map(|rows| rows.into_iter().chain(repeat(padding)).take(height));
+    let rows: Vec<i64> = padded.map(|row| row as i64).collect();
+    Ok(Tensor::f_from_slice(&rows)?.f_view([-1, height as i64])?.f_to(device)?)
+}
+
+/// A contiguous f32 tensor of one matrix per fit.
+///
+/// Under [`Engine::Fused`] it is never resized or replaced, so its memory stays where it is.
 #[derive(Debug)]
 pub(crate) struct Buffer {
     tensor: Tensor,
@@ -49,11 +64,12 @@ impl Buffer {
 
     pub fn from_array(engine: Engine, values: ArrayView3<'_, f32>) -> Result<Self, NnError> {
         let (fits, rows, columns) = values.dim();
-        let mut buffer = Self::zeros(engine, fits, rows, columns)?;
-        match buffer.host_mut().and_then(|host| ArrayViewMut3::from_shape(values.dim(), host).ok()) {
-            Some(mut host) => host.assign(&values),
-            None => buffer.tensor.f_copy_(&to_tensor(values, Device::Cpu)?)?,
+        if let Engine::Tensors(device) = engine {
+            return Ok(Self { tensor: to_tensor(values, device)?, fits, rows, columns, host: None });
         }
+        let mut buffer = Self::zeros(engine, fits, rows, columns)?;
+        let host = buffer.host_mut().and_then(|host| ArrayViewMut3::from_shape(values.dim(), host).ok());
+        host.into_iter().for_each(|mut host| host.assign(&values));
         Ok(buffer)
     }
 
@@ -66,8 +82,14 @@ impl Buffer {
         &self.tensor
     }
 
+    /// For the tensor forms, which may put a new tensor in its place. The fused kernels then no longer reach it.
     pub fn tensor_mut(&mut self) -> &mut Tensor {
+        self.host = None;
         &mut self.tensor
+    }
+
+    pub fn assign(&mut self, values: &Tensor) -> Result<(), NnError> {
+        Ok(self.tensor.f_copy_(values)?)
     }
 
     pub fn host(&self) -> Option<&[f32]> {
@@ -89,11 +111,6 @@ impl Buffer {
     pub fn matrix_mut(&mut self, fit: usize, rows: usize) -> Option<ArrayViewMut2<'_, f32>> {
         let (start, columns) = (fit * self.rows * self.columns, self.columns);
         ArrayViewMut2::from_shape((rows, columns), &mut self.host_mut()?[start..start + rows * columns]).ok()
-    }
-
-    /// Like [`Self::matrix`], as a view of the tensor.
-    pub fn part(&self, fit: usize, rows: usize) -> Result<Tensor, NnError> {
-        Ok(self.tensor.f_get(fit as i64)?.f_narrow(0, 0, rows as i64)?)
     }
 
     fn len(&self) -> usize {

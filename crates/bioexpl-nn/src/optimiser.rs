@@ -1,6 +1,6 @@
 //! Parameters, and the rules that update them.
 
-use ndarray::{Array3, ArrayView3};
+use ndarray::{Array3, ArrayView3, aview1};
 use pulp::Arch;
 use tch::Tensor;
 
@@ -40,30 +40,38 @@ impl Optimiser {
 pub struct Parameter {
     pub(crate) value: Buffer,
     pub(crate) gradient: Buffer,
-    /// Runs of rows with one rate: (rows, step, decay).
-    runs: Vec<(usize, f32, f32)>,
-    /// Each row's step and decay, for the tensor form.
-    rates: [Tensor; 2],
+    rates: Rates,
+}
+
+#[derive(Debug)]
+enum Rates {
+    /// Runs of rows with one rate, fit after fit: (rows, step, decay).
+    Runs(Vec<(usize, f32, f32)>),
+    /// Fits by rows by 1. The steps are negative, and `momentum` spares sending that number with every use.
+    Tensors { steps: Tensor, decays: Tensor, momentum: Tensor },
 }
 
 impl Parameter {
-    /// From starting values (fits by rows by columns). `rate` gives each row's step size and weight decay.
+    /// From starting values (fits by rows by columns). `rate` gives a fit's step size and weight decay in a row.
     pub fn new(
         engine: Engine,
         start: ArrayView3<'_, f32>,
-        rate: impl Fn(usize) -> (f32, f32),
+        rate: impl Fn(usize, usize) -> (f32, f32),
     ) -> Result<Self, NnError> {
         let value = Buffer::from_array(engine, start)?;
-        let rates: Vec<(f32, f32)> = (0..value.rows).map(rate).collect();
-        let runs = rates.chunk_by(|a, b| a == b).map(|run| (run.len(), run[0].0, run[0].1)).collect();
-        let column = |pick: fn(&(f32, f32)) -> f32| {
-            to_tensor(
-                Array3::from_shape_fn((1, rates.len(), 1), |(_, row, _)| pick(&rates[row])).view(),
-                engine.device(),
-            )
+        let rates = Array3::from_shape_fn((value.fits, value.rows, 1), |(fit, row, _)| rate(fit, row));
+        let rates = match engine {
+            Engine::Fused => {
+                let runs = rates.as_slice().unwrap_or_default().chunk_by(|a, b| a == b);
+                Rates::Runs(runs.map(|run| (run.len(), run[0].0, run[0].1)).collect())
+            }
+            Engine::Tensors(device) => Rates::Tensors {
+                steps: to_tensor(rates.mapv(|rate| -rate.0).view(), device)?,
+                decays: to_tensor(rates.mapv(|rate| rate.1).view(), device)?,
+                momentum: to_tensor(aview1(&[MOMENTUM]), device)?,
+            },
         };
-        let rates = [column(|rate| rate.0)?, column(|rate| rate.1)?];
-        Ok(Self { gradient: value.zeros_like()?, value, runs, rates })
+        Ok(Self { gradient: value.zeros_like()?, value, rates })
     }
 
     /// A copy of the values as a leaf for autograd.
@@ -73,7 +81,7 @@ impl Parameter {
 
     /// Stores the gradient for the next update.
     pub fn set_gradient(&mut self, gradient: &Tensor) -> Result<(), NnError> {
-        Ok(self.gradient.tensor_mut().f_copy_(&gradient.f_detach()?)?)
+        self.gradient.assign(&gradient.f_detach()?)
     }
 
     /// A copy of the values.
@@ -100,15 +108,15 @@ impl Moments {
     pub fn update(&mut self, parameter: &mut Parameter, count: usize, pace: f32) -> Result<(), NnError> {
         let unbias = |momentum: f32| -1.0 / (momentum.ln() * count as f32).exp_m1();
         let (first_scale, second_scale) = (pace * unbias(MOMENTUM), unbias(SQUARE_MOMENTUM));
-        let (fits, columns) = (parameter.value.fits, parameter.value.columns);
-        let (Some(values), Some(gradient), Some(first)) =
-            (parameter.value.host_mut(), parameter.gradient.host(), self.first.host_mut())
+        let columns = parameter.value.columns;
+        let (Rates::Runs(runs), Some(values), Some(gradient), Some(first)) =
+            (&parameter.rates, parameter.value.host_mut(), parameter.gradient.host(), self.first.host_mut())
         else {
             return self.update_tensors(parameter, pace, first_scale, second_scale);
         };
         let mut second = self.second.as_mut().and_then(Buffer::host_mut);
         let mut start = 0;
-        for &(rows, step, mut decay) in (0..fits).flat_map(|_| &parameter.runs) {
+        for &(rows, step, mut decay) in runs {
             let run = start..start + rows * columns;
             start = run.end;
             if self.decoupled {
@@ -152,32 +160,24 @@ impl Moments {
         first_scale: f32,
         second_scale: f32,
     ) -> Result<(), NnError> {
-        let [steps, decays] = &parameter.rates;
-        let slope = if self.decoupled {
-            let kept = steps.f_mul(decays)?.f_mul_scalar(-f64::from(pace))?.f_add_scalar(1.0)?;
-            let _ = parameter.value.tensor_mut().f_mul_(&kept)?;
-            parameter.gradient.tensor().shallow_clone()
+        let Rates::Tensors { steps, decays, momentum } = &parameter.rates else { return Ok(()) };
+        // Each operation is a launch on a GPU, so there are as few as tch allows.
+        let (value, mut slope) = (parameter.value.tensor_mut(), parameter.gradient.tensor().shallow_clone());
+        if self.decoupled {
+            let shrinkage = steps.f_mul(decays)?.f_mul_scalar(f64::from(pace))?;
+            *value = value.f_addcmul(&shrinkage, value)?;
         } else {
-            parameter.gradient.tensor().f_addcmul(decays, parameter.value.tensor())?
-        };
+            slope = slope.f_addcmul(decays, value)?;
+        }
         let first = self.first.tensor_mut();
-        let direction = match &mut self.second {
-            None => first
-                .f_mul_scalar_(f64::from(MOMENTUM))?
-                .f_add_(&slope)?
-                .f_mul_scalar(f64::from(MOMENTUM))?
-                .f_add(&slope)?,
-            Some(second) => {
-                let mean = first.f_lerp_(&slope, f64::from(1.0 - MOMENTUM))?;
-                let square =
-                    second.tensor_mut().f_lerp_(&slope.f_square()?, f64::from(1.0 - SQUARE_MOMENTUM))?;
-                let size = square
-                    .f_mul_scalar(f64::from(second_scale))?
-                    .f_sqrt()?
-                    .f_add_scalar(f64::from(EPSILON))?;
-                mean.f_mul_scalar(f64::from(first_scale))?.f_div(&size)?
-            }
+        let Some(second) = &mut self.second else {
+            *first = slope.f_addcmul(momentum, first)?;
+            return Ok(value.f_addcmul_(steps, &slope.f_addcmul(momentum, first)?).map(drop)?);
         };
-        Ok(parameter.value.tensor_mut().f_sub_(&direction.f_mul(steps)?).map(drop)?)
+        let mean = first.f_lerp_(&slope, f64::from(1.0 - MOMENTUM))?;
+        let square = second.tensor_mut().f_lerp_(&slope.f_square()?, f64::from(1.0 - SQUARE_MOMENTUM))?;
+        let root = f64::from(second_scale).sqrt();
+        let direction = mean.f_div(&square.f_sqrt()?.f_add_scalar(f64::from(EPSILON) / root)?)?;
+        Ok(value.f_addcmul_(&steps.f_mul_scalar(f64::from(first_scale) / root)?, &direction).map(drop)?)
     }
 }

@@ -2,22 +2,23 @@
 
 use bioexpl_data::Seed;
 use rand::seq::SliceRandom;
+use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
+use tch::Tensor;
 
-use crate::buffer::Buffer;
 use crate::clip::clip;
 use crate::denormals::FlushDenormals;
 use crate::error::require;
-use crate::kernels::copy;
 use crate::optimiser::Moments;
-use crate::{NnError, Optimiser, Parameter};
+use crate::stopping::Stopping;
+use crate::{History, NnError, Optimiser, Parameter};
 
-/// A run whose best held-out loss is this many times the untrained model's has diverged, finite or not.
-const BLOWN_UP: f64 = 3.0;
-/// The same for a last epoch that is kept, which may be far worse by overfitting alone.
-const PAST_OVERFITTING: f64 = 1000.0;
+/// A device is sent this many steps' batches at once, and is asked for its losses no more often.
+const DEVICE_STRETCH: usize = 32;
 
-/// A stack of fits that advance together and stop together, such as those of one model's inner folds.
+/// A stack of fits that advance together.
+///
+/// The fits divide evenly into **runs**, in order. Those of one run, such as one model's inner folds, stop together.
 pub trait Model {
     /// Each fit's training rows.
     fn training_rows(&self) -> Vec<Vec<usize>>;
@@ -25,11 +26,14 @@ pub trait Model {
     /// The weights; the first dimension of each counts the fits.
     fn parameters(&mut self) -> &mut [Parameter];
 
-    /// Sets every parameter's gradient from each fit's batch of rows, and returns the summed loss.
-    fn backpropagate(&mut self, batches: &[&[usize]]) -> Result<f64, NnError>;
+    /// Takes each fit's batch of rows for the coming steps. Whatever a device needs for them is sent now.
+    fn prepare(&mut self, steps: &[&[Vec<usize>]]) -> Result<(), NnError>;
 
-    /// The loss on held-out rows, pooled over the fits. It must not be negative.
-    fn validation_loss(&mut self) -> Result<f64, NnError>;
+    /// Sets every parameter's gradient from the batches of one prepared step.
+    fn backpropagate(&mut self, step: usize) -> Result<(), NnError>;
+
+    /// Each run's loss on held-out rows, pooled over its fits, as f64 beside the weights. None may be negative.
+    fn validation_losses(&mut self) -> Result<Tensor, NnError>;
 }
 
 /// Which weights a run ends with.
@@ -60,84 +64,88 @@ impl Schedule {
     pub fn mini_batch(&self, fewest_rows: usize) -> Option<usize> {
         self.batch_size.filter(|&size| size < fewest_rows)
     }
+
+    pub(crate) fn steps_per_epoch(&self, fewest_rows: usize) -> usize {
+        self.mini_batch(fewest_rows).map_or(1, |size| fewest_rows / size.max(1))
+    }
 }
 
-/// The course of a run.
-#[derive(Debug, Clone, PartialEq)]
-pub struct History {
-    /// The held-out loss after each epoch.
-    pub validation_losses: Vec<f64>,
-    /// The epoch, counting from 1, with the lowest.
-    pub best_epoch: usize,
-}
-
-/// Trains `model` on the calling thread. `seed` orders the mini-batches.
+/// Trains `model` on the calling thread. Each run has a seed, which orders its mini-batches.
+///
+/// A run that diverges gets an error in place of its history, and does not disturb the others.
 pub fn train(
     model: &mut impl Model,
     optimiser: Optimiser,
     schedule: &Schedule,
-    seed: Seed,
-) -> Result<History, NnError> {
+    seeds: &[Seed],
+) -> Result<Vec<Result<History, NnError>>, NnError> {
     require(schedule.epochs > 0, "the number of epochs", 0.0, "at least 1")?;
     require(schedule.batch_size != Some(0), "the batch size", 0.0, "at least 1")?;
     let _flush = FlushDenormals::new();
-    let mut rows = model.training_rows();
-    let fewest_rows = rows.iter().map(Vec::len).min().unwrap_or(0);
-    let mini_batch = schedule.mini_batch(fewest_rows);
-    let mut shufflers: Vec<_> = (0..rows.len()).map(|fit| seed.child("batches", fit).rng()).collect();
+    let mut batches = Batches::new(model.training_rows(), schedule, seeds)?;
     let mut moments = (model.parameters().iter())
         .map(|parameter| Moments::new(optimiser, parameter))
         .collect::<Result<Vec<_>, _>>()?;
-    let restored = model.parameters().iter().filter(|_| schedule.restore == Restore::Best);
-    let mut best_weights: Vec<Buffer> =
-        restored.map(|parameter| parameter.value.zeros_like()).collect::<Result<_, _>>()?;
+    let on_host = model.parameters().iter().all(|parameter| parameter.value.host().is_some());
+    let stretch = if on_host { 1 } else { DEVICE_STRETCH };
+    let mut stopping = Stopping::new(schedule, &model.validation_losses()?, model.parameters(), on_host)?;
 
-    let untrained_loss = model.validation_loss()?;
-    let mut history = History { validation_losses: Vec::new(), best_epoch: 0 };
-    let (mut best_loss, mut updates) = (f64::INFINITY, 0);
-    let steps = mini_batch.map_or(1, |size| fewest_rows / size);
-    for epoch in 1..=schedule.epochs {
-        let finite =
-            |loss: f64| if loss.is_finite() { Ok(loss) } else { Err(NnError::Diverged { epoch, loss }) };
-        if mini_batch.is_some() {
-            rows.iter_mut().zip(&mut shufflers).for_each(|(rows, shuffler)| rows.shuffle(shuffler));
-        }
-        for step in 0..steps {
-            let batches: Vec<&[usize]> = rows
-                .iter()
-                .map(|rows| mini_batch.map_or(&rows[..], |size| &rows[step * size..][..size]))
-                .collect();
-            finite(model.backpropagate(&batches)?)?;
-            updates += 1;
+    let planned = batches.per_epoch.saturating_mul(schedule.epochs);
+    for first in (0..planned).step_by(stretch) {
+        let steps = first..planned.min(first + stretch);
+        batches.hand_out(steps.clone(), model)?;
+        for (step, update) in steps.map(|step| (step - first, step + 1)) {
+            model.backpropagate(step)?;
             if optimiser == Optimiser::AdamW {
                 clip(model.parameters())?;
             }
-            let pace = optimiser.pace(updates, steps.saturating_mul(schedule.epochs));
             for (moments, parameter) in moments.iter_mut().zip(model.parameters()) {
-                moments.update(parameter, updates, pace)?;
+                moments.update(parameter, update, optimiser.pace(update, planned))?;
+            }
+            if update % batches.per_epoch == 0 {
+                stopping.end_epoch(model.validation_losses()?, model.parameters())?;
             }
         }
-        let loss = finite(model.validation_loss()?)?;
-        history.validation_losses.push(loss);
-        if loss < best_loss {
-            (best_loss, history.best_epoch) = (loss, epoch);
-            best_weights
-                .iter_mut()
-                .zip(model.parameters())
-                .try_for_each(|(best, now)| copy(best, &now.value))?;
-        } else if schedule.patience > 0 && epoch - history.best_epoch >= schedule.patience {
+        if stopping.all_stopped()? {
             break;
         }
     }
-    let (scale, last_loss) = (untrained_loss.max(1.0), history.validation_losses.last());
-    if best_loss > BLOWN_UP * scale {
-        return Err(NnError::Diverged { epoch: history.best_epoch, loss: best_loss });
+    stopping.finish(model.parameters())
+}
+
+/// The rows of each step.
+struct Batches {
+    rows: Vec<Vec<usize>>,
+    shufflers: Vec<ChaCha8Rng>,
+    size: Option<usize>,
+    per_epoch: usize,
+}
+
+impl Batches {
+    fn new(rows: Vec<Vec<usize>>, schedule: &Schedule, seeds: &[Seed]) -> Result<Self, NnError> {
+        let even = !seeds.is_empty() && rows.len().is_multiple_of(seeds.len());
+        require(even, "the number of runs", seeds.len() as f64, "a divisor of the number of fits")?;
+        let (fewest_rows, fits) = (rows.iter().map(Vec::len).min().unwrap_or(0), rows.len() / seeds.len());
+        let shufflers = seeds.iter().flat_map(|seed| (0..fits).map(|fit| seed.child("batches", fit).rng()));
+        Ok(Self {
+            rows,
+            shufflers: shufflers.collect(),
+            size: schedule.mini_batch(fewest_rows),
+            per_epoch: schedule.steps_per_epoch(fewest_rows),
+        })
     }
-    if let Some(&loss) =
-        last_loss.filter(|&&loss| schedule.restore == Restore::Last && loss > PAST_OVERFITTING * scale)
-    {
-        return Err(NnError::Diverged { epoch: history.validation_losses.len(), loss });
+
+    /// Lets `model` prepare the next `steps`, which count from the start of training.
+    fn hand_out(&mut self, steps: std::ops::Range<usize>, model: &mut impl Model) -> Result<(), NnError> {
+        let Some(size) = self.size else { return model.prepare(&vec![&self.rows[..]; steps.len()]) };
+        let draw = |step: usize| {
+            let step = step % self.per_epoch;
+            if step == 0 {
+                self.rows.iter_mut().zip(&mut self.shufflers).for_each(|(rows, source)| rows.shuffle(source));
+            }
+            self.rows.iter().map(|rows| rows[step * size..][..size].to_vec()).collect()
+        };
+        let drawn: Vec<Vec<Vec<usize>>> = steps.map(draw).collect();
+        model.prepare(&Vec::from_iter(drawn.iter().map(Vec::as_slice)))
     }
-    best_weights.iter().zip(model.parameters()).try_for_each(|(best, now)| copy(&mut now.value, best))?;
-    Ok(history)
 }

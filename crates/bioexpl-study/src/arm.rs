@@ -100,14 +100,18 @@ impl Arm {
         Self { model, strategy: Strategy::Baseline, guide: Guide::None }
     }
 
-    /// About how long it takes, in linear fits.
-    pub fn cost(self) -> u64 {
-        let candidates = match self.strategy {
+    /// How many candidates it fits that no other arm does.
+    pub fn candidates(self) -> usize {
+        match self.strategy {
             Strategy::Baseline | Strategy::Filtering => 1,
             Strategy::Focus => 2,
             Strategy::Weighting | Strategy::Bioexpl => 3,
-        };
-        candidates * if self.model == ModelKind::Ridge { 1 } else { 10 }
+        }
+    }
+
+    /// About how long it takes, in linear fits.
+    pub fn cost(self) -> u64 {
+        self.candidates() as u64 * if self.model == ModelKind::Ridge { 1 } else { 10 }
     }
 }
 

@@ -35,6 +35,7 @@ mod shard;
 mod study;
 mod tables;
 mod unit;
+mod waves;
 
 pub use arm::{ModelKind, Strategy};
 pub use bioexpl_multiomics::Part;

@@ -5,13 +5,14 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 
 use bioexpl_nn::Engine;
 use clap::{Args, ValueEnum};
+use rayon::iter::{IndexedParallelIterator, ParallelIterator};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::StudyError;
 use crate::error::Result;
 
 /// Folds run side by side only while their copies of the features stay within this many bytes.
-const FOLD_MEMORY: usize = 3 << 30;
+pub(crate) const FOLD_MEMORY: usize = 3 << 30;
 
 /// The processors to use.
 #[derive(Debug, Clone, Copy, Default, Args)]
@@ -33,6 +34,9 @@ pub enum Device {
     #[default]
     Cpu,
     Cuda,
+    /// The CPU, by the code that a GPU runs. It is slower, and lets that code be tested anywhere.
+    #[value(skip)]
+    CpuTensors,
 }
 
 /// How far a run has come, in units of roughly equal time.
@@ -45,10 +49,12 @@ pub struct Progress {
 }
 
 impl Machine {
-    pub(crate) fn engine(&self) -> Result<Engine> {
+    /// Fails if the device is not there.
+    pub fn engine(&self) -> Result<Engine> {
         Ok(match self.device {
             Device::Cpu => Engine::Fused,
             Device::Cuda => Engine::cuda()?,
+            Device::CpuTensors => Engine::Tensors(tch::Device::Cpu),
         })
     }
 
@@ -114,4 +120,9 @@ pub(crate) fn map_bounded<T: Sync, R: Send>(
     });
     finished.sort_by_key(|(index, _)| *index);
     finished.into_iter().map(|(_, result)| result).collect()
+}
+
+/// Collects parallel results so that the error reported is the first in order, whatever the timing.
+pub(crate) fn in_order<T: Send>(results: impl IndexedParallelIterator<Item = Result<T>>) -> Result<Vec<T>> {
+    results.with_max_len(1).collect::<Vec<_>>().into_iter().collect()
 }

@@ -1,18 +1,17 @@
 //! The units of a study's work. Each depends on the settings alone, so they run in any order and on any machine.
 
 use bioexpl_attribution::{FoldImportance, IntegratedGradients};
-use bioexpl_nn::Engine;
 use ndarray::{Array2, s};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::arm::{Arm, Guide};
 use crate::error::Result;
-use crate::fit::{Clinical, Ensemble, Fold, Readout, Scores};
-use crate::machine::{Meter, map_bounded};
+use crate::fit::{Candidate, Clinical, Ensemble, Fold, Readout, Scores};
+use crate::machine::{Meter, in_order};
 use crate::score::main_score;
 use crate::tables::OmicsTested;
-use crate::{Forecast, Machine, ModelKind, Progress, Study};
+use crate::{Forecast, ModelKind, Study};
 
 /// Random lists run in groups of this many, which share the fold's preparation.
 const DRAWS_PER_UNIT: usize = 13;
@@ -22,8 +21,6 @@ const RANKED_LISTS: usize = 10;
 const PATH_STEPS: usize = 12;
 /// BioGraphAI's activations are smooth, so fewer do.
 const SMOOTH_PATH_STEPS: usize = 5;
-/// About how many numbers it holds for each feature while it trains.
-const BIOGRAPHAI_VALUES: usize = 4000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Unit {
@@ -66,39 +63,8 @@ impl Study<'_> {
         (0..self.splits.len()).map(|split| Unit::Arms { split }).chain(draws).collect()
     }
 
-    /// Runs `units`, and hands each to `keep` as it finishes.
-    pub(crate) fn run_units(
-        &self,
-        units: &[Unit],
-        machine: &Machine,
-        watch: &(dyn Fn(Progress) -> bool + Sync),
-        keep: impl Fn(Unit, &Finished) -> Result<()> + Sync,
-    ) -> Result<Vec<Finished>> {
-        let engine = machine.engine()?;
-        let costs = units.iter().flat_map(|&unit| self.jobs(unit)).map(|(arm, _)| arm.cost());
-        let meter = Meter::new(costs.sum(), watch);
-        meter.advance(0)?;
-        // The standardised rows, a basis of genes and the trainer's copies.
-        let mut per_feature = 3 * self.cohort.samples().len();
-        if self.settings.models.contains(&ModelKind::Biographai) {
-            // Masked copies too, and each network's weights, moments and batches.
-            per_feature = 2 * per_feature + BIOGRAPHAI_VALUES;
-        }
-        let bytes = size_of::<f32>() * per_feature * self.cohort.features().count();
-        map_bounded(&machine.pool()?, units, bytes, |&unit| {
-            let (repeat, fold) = self.place(unit.split());
-            let place = match self.cohort.fixed_test() {
-                Some(_) => "on the training rows".to_owned(),
-                None => format!("repeat {repeat}, fold {fold}"),
-            };
-            let finished = self.run_unit(unit, engine, &meter).map_err(|error| error.at(place))?;
-            keep(unit, &finished)?;
-            Ok(finished)
-        })
-    }
-
     /// Each arm of a unit, with its listed columns.
-    fn jobs(&self, unit: Unit) -> Vec<(Arm, Vec<usize>)> {
+    pub(crate) fn jobs(&self, unit: Unit) -> Vec<(Arm, Vec<usize>)> {
         match unit {
             Unit::Arms { split } => {
                 self.arms.iter().map(|&arm| (arm, self.listed(arm.guide, self.place(split).0))).collect()
@@ -111,20 +77,19 @@ impl Study<'_> {
         }
     }
 
-    fn run_unit(&self, unit: Unit, engine: Engine, meter: &Meter<'_>) -> Result<Finished> {
-        let (split, jobs) = (unit.split(), self.jobs(unit));
-        let fold = self.fold(split, &Vec::from_iter(jobs.iter().map(|(arm, _)| arm.model)), engine)?;
-        let fit_unguided = |&model: &ModelKind| {
-            let needed = jobs.iter().any(|(arm, _)| arm.model == model && arm.strategy.builds_on_unguided());
-            let fit = needed.then(|| fold.fit_unguided(model)).transpose();
-            Ok((model, fit.map_err(|error| error.at(Arm::baseline(model).to_string()))?))
-        };
-        let unguided = in_order(self.settings.models.par_iter().map(fit_unguided))?;
+    /// Tests the unit's `jobs` on its `fold`. Candidates among the `fitted` are not fitted again.
+    pub(crate) fn run_unit(
+        &self,
+        unit: Unit,
+        jobs: &[(Arm, Vec<usize>)],
+        fold: &Fold<'_>,
+        fitted: &[(Candidate<'_>, Ensemble)],
+        meter: &Meter<'_>,
+    ) -> Result<Finished> {
+        let split = unit.split();
         let run = |(arm, listed): &(Arm, Vec<usize>)| {
-            let unguided =
-                unguided.iter().find(|(model, _)| *model == arm.model).and_then(|(_, fit)| fit.as_ref());
             let tested = self
-                .test_arm(&fold, split, *arm, listed, unguided)
+                .test_arm(fold, split, *arm, listed, fitted)
                 .map_err(|error| error.at(arm.to_string()))?;
             meter.advance(arm.cost())?;
             Ok(tested)
@@ -133,11 +98,11 @@ impl Study<'_> {
             in_order(jobs.par_iter().map(run))?.into_iter().unzip();
 
         if matches!(unit, Unit::Arms { .. }) && !self.cohort.covariates().is_empty() {
-            let clinical = Clinical::fit(&fold, self.cohort, &self.splits[split]);
+            let clinical = Clinical::fit(fold, self.cohort, &self.splits[split]);
             let clinical = clinical.map_err(|error| error.at("the clinical model".into()))?;
-            finished.push(self.test(&fold, &clinical.scores)?.1);
+            finished.push(self.test(fold, &clinical.scores)?.1);
             for scores in &scores {
-                finished.push(self.test(&fold, &clinical.combine(&fold, scores)?)?.1);
+                finished.push(self.test(fold, &clinical.combine(fold, scores)?)?.1);
             }
         }
         Ok(finished)
@@ -155,9 +120,9 @@ impl Study<'_> {
         split: usize,
         arm: Arm,
         listed: &[usize],
-        unguided: Option<&Ensemble>,
+        fitted: &[(Candidate<'_>, Ensemble)],
     ) -> Result<(Tested, Scores)> {
-        let tuned = fold.fit(arm.model, arm.strategy, listed, unguided)?;
+        let tuned = fold.fit(arm.model, arm.strategy, listed, fitted)?;
         let (readout, mut tested) = self.test(fold, &tuned.ensemble.scores)?;
         let outcome = self.cohort.outcome().select(&self.splits[split].test);
         let score = |(setting, outputs): &(f64, Array2<f32>)| {
@@ -180,9 +145,4 @@ impl Study<'_> {
         }
         Ok((tested, tuned.ensemble.scores))
     }
-}
-
-/// Collects parallel results so that the error reported is the first in order, whatever the timing.
-fn in_order<T: Send>(results: impl IndexedParallelIterator<Item = Result<T>>) -> Result<Vec<T>> {
-    results.with_max_len(1).collect::<Vec<_>>().into_iter().collect()
 }

@@ -3,7 +3,7 @@
 use std::ops::{Add, AddAssign, Div, Mul, Sub};
 
 use serde::{Deserialize, Serialize};
-use tch::{Device, Kind, Tensor};
+use tch::{Device, Tensor};
 
 use crate::Result;
 
@@ -132,13 +132,34 @@ impl Sparse {
         sums
     }
 
-    pub fn to_tensor(&self, columns: usize, device: Device) -> Result<Tensor> {
-        let places: Vec<i64> =
-            self.cells().flat_map(|(row, column, _)| [row as i64, column as i64]).collect();
-        let places = Tensor::f_from_slice(&places)?.f_view([-1, 2])?.f_tr()?.f_to(device)?;
+    pub fn to_device(&self, device: Device) -> Result<DeviceSparse> {
+        let send = |values: Vec<i64>| Tensor::f_from_slice(&values)?.f_to(device);
         let values: Vec<f32> = self.cells.iter().map(|cell| cell.1).collect();
-        let (values, size) =
-            (Tensor::f_from_slice(&values)?.f_to(device)?, [self.rows() as i64, columns as i64]);
-        Ok(Tensor::f_sparse_coo_tensor_indices_size(&places, &values, size, (Kind::Float, device), false)?)
+        Ok(DeviceSparse {
+            bounds: send([0].iter().chain(&self.ends).map(|&end| end as i64).collect())?,
+            columns: send(self.cells.iter().map(|cell| cell.0.into()).collect())?,
+            values: Tensor::f_from_slice(&values)?.f_to(device)?,
+        })
+    }
+}
+
+/// A [`Sparse`] matrix on a device.
+pub(crate) struct DeviceSparse {
+    bounds: Tensor,
+    columns: Tensor,
+    values: Tensor,
+}
+
+impl DeviceSparse {
+    /// The product with the first dimension of `dense`, with autograd.
+    ///
+    /// libtorch's sparse tensors would wait for the host in every backward pass, which a bag of embeddings does not.
+    pub fn times(&self, dense: &Tensor) -> Result<Tensor> {
+        const SUM: i64 = 0;
+        let (mut shape, rows) = (dense.size(), dense.f_flatten(1, -1)?);
+        shape[0] = -1;
+        let Self { bounds, columns, values } = self;
+        let bags = Tensor::f_embedding_bag(&rows, columns, bounds, false, SUM, false, Some(values), true)?;
+        Ok(bags.0.f_reshape(shape)?)
     }
 }

@@ -2,6 +2,7 @@
 
 use tch::{Device, Kind, Tensor};
 
+use super::sparse::DeviceSparse;
 use super::{ATTENTION_FLOOR, CHANNELS, GeneGraph, Sparse};
 use crate::Result;
 use crate::weights::GeneWeights;
@@ -13,21 +14,14 @@ pub(crate) struct DeviceGraph {
     /// Each link's feature.
     columns: Tensor,
     /// Genes by links.
-    gathering: Tensor,
-    adjacency: Tensor,
+    gathering: DeviceSparse,
+    adjacency: DeviceSparse,
     row_sums: Tensor,
-    pooling: Tensor,
+    pooling: DeviceSparse,
 }
 
 fn squash(values: &Tensor) -> Result<Tensor> {
     Ok(values.f_mul(&values.f_square()?.f_add_scalar(1.0)?.f_rsqrt()?)?)
-}
-
-/// A sparse matrix times the first dimension.
-fn times(sparse: &Tensor, dense: &Tensor) -> Result<Tensor> {
-    let mut shape = dense.size();
-    shape[0] = -1;
-    Ok(sparse.f_mm(&dense.f_flatten(1, -1)?)?.f_reshape(shape)?)
 }
 
 impl DeviceGraph {
@@ -35,12 +29,12 @@ impl DeviceGraph {
         let genes = graph.genes();
         let columns: Vec<i64> = graph.links.cells().map(|(_, column, _)| column as i64).collect();
         let gathering = graph.links.cells().enumerate().map(|(link, (gene, _, weight))| (gene, link, weight));
-        let adjacency = graph.adjacency.to_tensor(genes, device)?;
+        let adjacency = graph.adjacency.to_device(device)?;
         Ok(Self {
-            gathering: Sparse::new(genes, gathering).to_tensor(columns.len(), device)?,
+            gathering: Sparse::new(genes, gathering).to_device(device)?,
             columns: Tensor::f_from_slice(&columns)?.f_to(device)?,
-            row_sums: times(&adjacency, &Tensor::f_ones([genes as i64, 1, 1, 1], (Kind::Float, device))?)?,
-            pooling: graph.pooling.to_tensor(genes, device)?,
+            row_sums: adjacency.times(&Tensor::f_ones([genes as i64, 1, 1, 1], (Kind::Float, device))?)?,
+            pooling: graph.pooling.to_device(device)?,
             adjacency,
         })
     }
@@ -60,17 +54,17 @@ impl DeviceGraph {
         let own = weights.links.f_transpose(0, 1)?.f_unsqueeze(2)?;
         let terms = per_link(values)?.f_mul(&own.f_narrow(3, 0, C)?)?;
         let terms = terms.f_addcmul(&per_link(missing)?, &own.f_narrow(3, C, C)?)?;
-        let mut states = times(&self.gathering, &terms)?.f_mul(gains)?;
+        let mut states = self.gathering.times(&terms)?.f_mul(gains)?;
         for layer in 0..layers as i64 {
             let scores = states.f_mul(&weights.attention.f_narrow(1, layer, 1)?)?;
             let scores = scores.f_sum_dim_intlist(3, true, Kind::Float)?;
             let attention = squash(&scores)?.f_add_scalar(f64::from(ATTENTION_FLOOR))?;
-            let factors = self.row_sums.f_div(&times(&self.adjacency, &attention)?)?;
-            let messages = times(&self.adjacency, &states.f_mul(&attention)?)?.f_mul(&factors)?;
+            let factors = self.row_sums.f_div(&self.adjacency.times(&attention)?)?;
+            let messages = self.adjacency.times(&states.f_mul(&attention)?)?.f_mul(&factors)?;
             let mixing = weights.convolution.f_narrow(1, layer * C, C)?;
             let mixed = Tensor::f_einsum("gfsc,fcd->gfsd", &[messages, mixing], None::<i64>)?;
             states = states.f_add(&squash(&mixed)?)?;
         }
-        Ok(times(&self.pooling, &states)?.f_permute([1, 3, 0, 2])?.f_contiguous()?)
+        Ok(self.pooling.times(&states)?.f_permute([1, 3, 0, 2])?.f_contiguous()?)
     }
 }

@@ -4,9 +4,11 @@ use bioexpl_data::{Seed, Split};
 use bioexpl_distance::Geometry;
 use bioexpl_linear::Problem;
 use bioexpl_linear::algebra::View;
+use rayon::prelude::*;
 
 use super::stack::Stack;
 use crate::error::require;
+use crate::task_loss::alike;
 use crate::{Architecture, Engine, History, Layer, Network, NnError, Recipe, Schedule, train};
 
 /// The alignment term of the loss.
@@ -47,24 +49,92 @@ pub struct DenseJob<'a> {
     pub engine: Engine,
 }
 
+/// A network for each split, and the course of their training.
+pub type Trained = (Vec<Network>, History);
+
 impl DenseJob<'_> {
     /// Trains on the calling thread.
-    pub fn run(&self) -> Result<(Vec<Network>, History), NnError> {
-        self.run_with(None)
+    pub fn run(&self) -> Result<Trained, NnError> {
+        Self::run_stack(&[*self], None)?.swap_remove(0)
     }
 
     /// Like [`Self::run`], from the given weights in place of the recipe's.
     ///
     /// Each split has its own layers: the hidden ones, the head, and then any decoder.
-    pub fn run_from(&self, start: &[Vec<Layer>]) -> Result<(Vec<Network>, History), NnError> {
-        self.run_with(Some(start))
+    pub fn run_from(&self, start: &[Vec<Layer>]) -> Result<Trained, NnError> {
+        Self::run_stack(&[*self], Some(start))?.swap_remove(0)
     }
 
-    fn run_with(&self, start: Option<&[Vec<Layer>]>) -> Result<(Vec<Network>, History), NnError> {
-        self.check()?;
-        let mut stack = Stack::new(self, start)?;
-        let history = train(&mut stack, self.recipe.descent.optimiser(), &self.schedule, self.seed)?;
-        Ok((stack.networks()?, history))
+    /// Trains many jobs, each as [`Self::run`] would, in rayon's current pool.
+    ///
+    /// On the CPU they run side by side. On a device, those of one shape share each operation, as many at once as
+    /// its memory holds. Their data, seeds, rates and lambdas may differ, and each stops by itself.
+    pub fn run_all(jobs: &[Self]) -> Vec<Result<Trained, NnError>> {
+        let mut stacks: Vec<Vec<usize>> = Vec::new();
+        for (index, job) in jobs.iter().enumerate() {
+            match stacks.iter_mut().find(|stack| jobs[stack[0]].stacks_with(job)) {
+                Some(stack) => stack.push(index),
+                None => stacks.push(vec![index]),
+            }
+        }
+        let run = |stack: &Vec<usize>| Self::run_or_halve(&Vec::from_iter(stack.iter().map(|&at| jobs[at])));
+        let results: Vec<_> = match jobs.iter().all(|job| job.engine == Engine::Fused) {
+            true => stacks.par_iter().with_max_len(1).map(run).collect(),
+            // One stack at a time has the device's memory to itself.
+            false => stacks.iter().map(run).collect(),
+        };
+        let mut results: Vec<_> = stacks.concat().into_iter().zip(results.into_iter().flatten()).collect();
+        results.sort_by_key(|(index, _)| *index);
+        results.into_iter().map(|(_, result)| result).collect()
+    }
+
+    /// Halving finds both the size that memory holds and the job that is at fault.
+    fn run_or_halve(jobs: &[Self]) -> Vec<Result<Trained, NnError>> {
+        Self::run_stack(jobs, None).unwrap_or_else(|error| match jobs.len() {
+            1 => vec![Err(error)],
+            count => jobs.chunks(count.div_ceil(2)).flat_map(Self::run_or_halve).collect(),
+        })
+    }
+
+    fn run_stack(
+        jobs: &[Self],
+        start: Option<&[Vec<Layer>]>,
+    ) -> Result<Vec<Result<Trained, NnError>>, NnError> {
+        jobs.iter().try_for_each(Self::check)?;
+        let (mut stack, seeds) = (Stack::new(jobs, start)?, Vec::from_iter(jobs.iter().map(|job| job.seed)));
+        let histories = train(&mut stack, jobs[0].recipe.descent.optimiser(), &jobs[0].schedule, &seeds)?;
+        let trained = stack.networks()?.into_iter().zip(histories);
+        Ok(trained.map(|(networks, history)| Ok((networks, history?))).collect())
+    }
+
+    fn stacks_with(&self, other: &Self) -> bool {
+        let shape = |job: &Self| {
+            let (rows, columns) = job.problem.inputs.dim();
+            (
+                (job.engine, job.schedule, job.recipe.descent.optimiser(), job.splits.len()),
+                (job.mini_batch(), job.schedule.steps_per_epoch(job.fewest_rows())),
+                job.guidance.map(|guidance| (guidance.geometry, guidance.in_validation)),
+                // The smaller job is padded to the larger one's size.
+                [rows, columns].map(usize::next_power_of_two),
+            )
+        };
+        self.engine != Engine::Fused
+            && shape(self) == shape(other)
+            && self.architecture == other.architecture
+            && alike(self.problem.task, other.problem.task)
+    }
+
+    fn fewest_rows(&self) -> usize {
+        self.splits.iter().map(|split| split.train.len()).min().unwrap_or(0)
+    }
+
+    pub(super) fn mini_batch(&self) -> Option<usize> {
+        self.schedule.mini_batch(self.fewest_rows())
+    }
+
+    /// The most rows in a training batch.
+    pub(super) fn height(&self) -> usize {
+        self.mini_batch().or(self.splits.iter().map(|split| split.train.len()).max()).unwrap_or(1)
     }
 
     fn check(&self) -> Result<(), NnError> {

@@ -1,6 +1,7 @@
 //! Fully connected networks: their shapes, recipes, training and trained form.
 
 mod architecture;
+mod feed;
 mod job;
 mod network;
 mod pass;
@@ -9,7 +10,7 @@ mod stack;
 mod start;
 
 pub use architecture::{Architecture, Hidden};
-pub use job::{DenseJob, Guidance};
+pub use job::{DenseJob, Guidance, Trained};
 pub use network::{Layer, Network};
 pub use recipe::{Descent, Recipe};
 pub use start::Start;

@@ -98,8 +98,8 @@ pub(crate) struct Rates {
 }
 
 impl Rates {
-    /// `pairs` is the number of pairs of rows in a batch.
-    pub fn new(job: &DenseJob<'_>, nodes: &[Node], pairs: usize) -> Self {
+    pub fn new(job: &DenseJob<'_>, nodes: &[Node]) -> Self {
+        let pairs = job.height() * (job.height() - 1) / 2;
         let Recipe { descent, learning_rate, weight_decay, .. } = job.recipe;
         let inputs = job.problem.inputs;
         let variances = mean_squares(inputs);
@@ -146,7 +146,8 @@ impl Rates {
 
     pub fn of_weights(&self, layer: usize, row: usize, in_decoder: bool) -> (f32, f32) {
         if layer == 0 {
-            self.first[row]
+            // Rows past the job's own inputs only pad it to the size of its stack.
+            self.first.get(row).copied().unwrap_or_default()
         } else {
             (self.steps[layer], if in_decoder { 0.0 } else { self.decay })
         }

@@ -1,9 +1,13 @@
 //! The fast paths give the same networks as the plain ones.
 
+use std::collections::BTreeSet;
+
 use approx::assert_relative_eq;
+use bioexpl_data::Seed;
 use bioexpl_linear::{Emphasis, Inputs, Problem};
 use bioexpl_nn::{
-    Activation, Architecture, DenseJob, Descent, Geometry, Guidance, Layer, Recipe, Schedule, Start,
+    Activation, Architecture, DenseJob, Descent, Geometry, Guidance, Layer, NnError, Recipe, Restore,
+    Schedule, Start,
 };
 use ndarray::{Array1, s};
 
@@ -43,6 +47,55 @@ fn fused_kernels_equal_tensor_operations() {
             }
         }
     }
+}
+
+#[test]
+fn jobs_in_one_stack_train_and_stop_as_they_do_alone() {
+    let (small, large) = (Example::of_each_task(50, 21), Example::of_each_task(53, 27));
+    let settings = [(Restore::Best, None), (Restore::Last, Some(8))];
+    for ((small, large), architecture) in small.iter().zip(&large).zip(&architectures()[1..]) {
+        for (restore, batch_size) in settings {
+            let schedule = Schedule { epochs: 70, patience: 2, batch_size, restore };
+            let choices = [(small, 0.1, 0.0), (large, 0.3, 0.002), (small, 1e6, 0.01), (large, 0.05, 0.01)];
+            let jobs: Vec<_> = (0..)
+                .zip(choices)
+                .map(|(seed, (example, rate, lambda))| {
+                    let job = example.job(architecture, Descent::Momentum, 0);
+                    let recipe = Recipe { learning_rate: Some(rate), ..job.recipe };
+                    let guidance = example.guidance(lambda, Geometry::Euclidean);
+                    DenseJob { schedule, recipe, guidance, seed: Seed(seed), ..job }
+                })
+                .collect();
+            let on_tensors = Vec::from_iter(jobs.iter().map(|&job| DenseJob { engine: ENGINES[1], ..job }));
+            let mut lengths = BTreeSet::new();
+            for (job, stacked) in jobs.iter().zip(DenseJob::run_all(&on_tensors)) {
+                let Ok((networks, history)) = job.run() else {
+                    assert!(matches!(stacked, Err(NnError::Diverged { .. })));
+                    continue;
+                };
+                let stacked = stacked.unwrap();
+                assert_relative_eq!(
+                    history.validation_losses[..],
+                    stacked.1.validation_losses,
+                    max_relative = 1e-3
+                );
+                lengths.insert(history.validation_losses.len());
+                for (alone, stacked) in networks.iter().zip(&stacked.0) {
+                    assert_close(&stacked.layers()[0].weights, &alone.layers()[0].weights, 1e-3);
+                }
+            }
+            assert!(lengths.len() > 1, "the jobs should stop at different epochs");
+        }
+    }
+}
+
+#[test]
+fn a_faulty_job_fails_by_itself() {
+    let ([example, ..], architecture) = (Example::of_each_task(50, 21), Architecture::mlp());
+    let job = DenseJob { engine: ENGINES[1], ..example.job(&architecture, Descent::Momentum, 2) };
+    let faulty = DenseJob { recipe: Recipe { weight_decay: -1.0, ..job.recipe }, ..job };
+    let results = DenseJob::run_all(&[job, job, faulty, job, job]);
+    assert_eq!(Vec::from_iter(results.iter().map(Result::is_ok)), [true, true, false, true, true]);
 }
 
 /// Random layers for one fit, in the order of [`DenseJob::run_from`].

@@ -127,15 +127,18 @@ impl Model for Bowl {
         &mut self.0
     }
 
-    fn backpropagate(&mut self, _: &[&[usize]]) -> Result<f64, NnError> {
-        let leaf = self.0[0].leaf();
-        leaf.cosh().sum(None).backward();
-        self.0[0].set_gradient(&leaf.grad())?;
-        self.validation_loss()
+    fn prepare(&mut self, _: &[&[Vec<usize>]]) -> Result<(), NnError> {
+        Ok(())
     }
 
-    fn validation_loss(&mut self) -> Result<f64, NnError> {
-        Ok(f64::from(self.0[0].to_array()?.mapv(f32::cosh).sum()))
+    fn backpropagate(&mut self, _: usize) -> Result<(), NnError> {
+        let leaf = self.0[0].leaf();
+        leaf.cosh().sum(None).backward();
+        self.0[0].set_gradient(&leaf.grad())
+    }
+
+    fn validation_losses(&mut self) -> Result<tch::Tensor, NnError> {
+        Ok(self.0[0].leaf().detach().cosh().sum(tch::Kind::Double).unsqueeze(0))
     }
 }
 
@@ -148,9 +151,9 @@ fn update_rules_follow_pytorch_on_any_model() {
         for (optimiser, expected) in
             [(Optimiser::Momentum, &answers.momentum), (Optimiser::Adam, &answers.adam)]
         {
-            let rates = |_| (answers.rate as f32, answers.decay);
+            let rates = |_, _| (answers.rate as f32, answers.decay);
             let mut bowl = Bowl([Parameter::new(engine, start.view(), rates).unwrap()]);
-            train(&mut bowl, optimiser, &schedule, Seed(0)).unwrap();
+            train(&mut bowl, optimiser, &schedule, &[Seed(0)]).unwrap().remove(0).unwrap();
             assert_close(&bowl.0[0].to_array().unwrap().into_flat(), &Array1::from(expected.clone()), 1e-5);
         }
     }

@@ -93,12 +93,16 @@ impl Model for Scripted {
         &mut []
     }
 
-    fn backpropagate(&mut self, _: &[&[usize]]) -> Result<f64, NnError> {
-        Ok(0.0)
+    fn prepare(&mut self, _: &[&[Vec<usize>]]) -> Result<(), NnError> {
+        Ok(())
     }
 
-    fn validation_loss(&mut self) -> Result<f64, NnError> {
-        Ok(self.0.next().unwrap())
+    fn backpropagate(&mut self, _: usize) -> Result<(), NnError> {
+        Ok(())
+    }
+
+    fn validation_losses(&mut self) -> Result<tch::Tensor, NnError> {
+        Ok(tch::Tensor::from_slice(&[self.0.next().unwrap()]))
     }
 }
 
@@ -106,7 +110,9 @@ impl Model for Scripted {
 fn late_divergence_is_an_error_if_its_weights_would_be_kept() {
     let run = |last, restore| {
         let schedule = Schedule { epochs: 2, patience: 0, batch_size: None, restore };
-        train(&mut Scripted(vec![1.0, 0.9, last].into_iter()), Optimiser::Adam, &schedule, Seed(0))
+        train(&mut Scripted(vec![1.0, 0.9, last].into_iter()), Optimiser::Adam, &schedule, &[Seed(0)])
+            .unwrap()
+            .remove(0)
     };
     assert!(matches!(run(1e9, Restore::Last), Err(NnError::Diverged { epoch: 2, .. })));
     assert_eq!(run(1e9, Restore::Best).unwrap().best_epoch, 1);

@@ -1,20 +1,24 @@
 //! Fitting one model at one setting of a strategy.
 
 use bioexpl_linear::{Emphasis, tune_elastic_net, tune_ridge};
-use bioexpl_nn::{Architecture, DenseJob, Descent, Guidance, Network, NnError, Recipe, Schedule};
-use ndarray::Axis;
+use bioexpl_nn::{DenseJob, Network};
 use rayon::prelude::*;
 
+use super::dense::DensePlan;
 use super::{Ensemble, Fold};
+use crate::ModelKind;
 use crate::error::Result;
-use crate::{ModelKind, NetworkSettings, StopOn, StudyError, Validation};
 
-/// With this many samples for each feature, Adam is the better single choice.
-const SAMPLES_FOR_ADAM: usize = 10;
+/// A model at one setting of a strategy.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Candidate<'a> {
+    pub model: ModelKind,
+    pub variant: Variant<'a>,
+}
 
 /// How one candidate departs from the unguided model.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Variant<'a> {
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Variant<'a> {
     pub emphasis: Emphasis<'a>,
     /// Under [`Emphasis::Apart`]: the extra weight decay of unlisted genes.
     pub penalty: f64,
@@ -28,18 +32,21 @@ impl<'a> From<Emphasis<'a>> for Variant<'a> {
     }
 }
 
-impl Fold<'_> {
-    /// The model without a list.
-    pub fn fit_unguided(&self, model: ModelKind) -> Result<Ensemble> {
-        self.fit_variant(model, Emphasis::Even.into())
+impl Candidate<'_> {
+    pub fn is_unguided(&self) -> bool {
+        self.variant == Emphasis::Even.into()
     }
+}
 
-    pub(super) fn fit_variant(&self, model: ModelKind, variant: Variant<'_>) -> Result<Ensemble> {
+impl Fold<'_> {
+    pub(super) fn fit_candidate(&self, candidate: Candidate<'_>) -> Result<Ensemble> {
+        let Candidate { model, variant } = candidate;
         if model == ModelKind::Biographai {
             return self.fit_biographai(variant);
         }
         if model.is_dense() {
-            return self.fit_networks(model, variant);
+            let plan = DensePlan::new(self, candidate)?;
+            return plan.ensemble(DenseJob::run_all(&plan.jobs()));
         }
         let sparse = model == ModelKind::ElasticNet;
         let basis = self.basis(variant.emphasis, sparse)?;
@@ -47,87 +54,21 @@ impl Fold<'_> {
         let tuned = tune(&self.problem(&basis.train), &self.inner)?;
         Ensemble::new(self, basis, tuned.models.into_iter().map(Network::from).collect())
     }
-
-    fn fit_networks(&self, model: ModelKind, variant: Variant<'_>) -> Result<Ensemble> {
-        let settings = &self.fitting.network;
-        let (rows, all_features) = self.inputs.train().dim();
-        let features =
-            if let Emphasis::Only(listed) = variant.emphasis { listed.len() } else { all_features };
-        let descents = match (settings.optimiser, self.fitting.validation) {
-            (Some(chosen), _) => vec![chosen],
-            (None, Validation::Single) if rows >= SAMPLES_FOR_ADAM * features => vec![Descent::Adam],
-            (None, Validation::Single) => vec![Descent::Momentum],
-            (None, Validation::All) if features > rows => vec![Descent::Momentum, Descent::Whitened],
-            (None, Validation::All) => vec![Descent::Momentum, Descent::Adam],
-        };
-        let basis = self.basis(variant.emphasis, descents.contains(&Descent::Adam))?;
-        let architecture = architecture(model, features, settings);
-        let knowledge =
-            variant.alignment.map(|(listed, lambda)| (self.inputs.train().select(Axis(1), listed), lambda));
-        let fit = |descent: Descent| {
-            let job = DenseJob {
-                problem: self.problem(&basis.train),
-                splits: &self.inner,
-                architecture: &architecture,
-                recipe: Recipe {
-                    descent,
-                    learning_rate: settings.learning_rate,
-                    weight_decay: settings.weight_decay,
-                    start: settings.start,
-                },
-                schedule: Schedule {
-                    epochs: settings.epochs.unwrap_or_default(),
-                    patience: settings.patience.unwrap_or_default(),
-                    batch_size: settings.batch_size,
-                    restore: settings.restore,
-                },
-                guidance: knowledge.as_ref().filter(|(_, lambda)| *lambda > 0.0).map(
-                    |(knowledge, lambda)| Guidance {
-                        knowledge: knowledge.view(),
-                        lambda: *lambda,
-                        geometry: self.fitting.geometry,
-                        in_validation: settings.stop_on == StopOn::Total,
-                    },
-                ),
-                penalty_after: match variant.emphasis {
-                    Emphasis::Apart(listed) => Some((listed.len(), variant.penalty)),
-                    _ => None,
-                },
-                span: basis.span.as_ref().map(|span| span.view()),
-                // Every strategy draws the same numbers, so that comparisons are paired.
-                seed: self.seed.child("network", 0),
-                engine: self.engine,
-            };
-            Ensemble::new(self, basis.clone(), job.run()?.0)
-        };
-        let mut fits: Vec<Result<Ensemble>> = descents.into_par_iter().map(fit).collect();
-        if fits.iter().any(Result::is_ok) {
-            // A rule that diverges would get no weight beside one that does not.
-            fits.retain(|fit| !matches!(fit, Err(StudyError::Network(NnError::Diverged { .. }))));
-        }
-        let fits = fits.into_iter().collect::<Result<Vec<_>>>()?;
-        Ensemble::average(self, &fits.iter().map(|fit| (1.0, fit)).collect::<Vec<_>>())
-    }
 }
 
-fn architecture(model: ModelKind, features: usize, settings: &NetworkSettings) -> Architecture {
-    let mut architecture = match model {
-        ModelKind::CoxNnet => Architecture::cox_nnet(features),
-        ModelKind::Deepsurv => Architecture::deepsurv(),
-        ModelKind::Aesurv => Architecture::aesurv(),
-        _ => Architecture::mlp(),
+/// Fits candidates of any folds. A device trains their dense networks in stacks.
+pub(crate) fn fit_together(wanted: &[(&Fold<'_>, Candidate<'_>)]) -> Vec<Result<Ensemble>> {
+    // A plan that fails is left to fail again by itself.
+    let plan = |&(fold, candidate): &(_, Candidate<'_>)| {
+        candidate.model.is_dense().then(|| DensePlan::new(fold, candidate).ok()).flatten()
     };
-    let first = architecture.hidden[0];
-    let widths = match &settings.hidden[..] {
-        [] => architecture.hidden.iter().map(|layer| layer.units).collect(),
-        chosen => chosen.to_vec(),
+    let plans: Vec<_> = wanted.par_iter().with_max_len(1).map(plan).collect();
+    let jobs: Vec<_> = plans.iter().map(|plan| plan.as_ref().map_or(Vec::new(), DensePlan::jobs)).collect();
+    let mut runs = DenseJob::run_all(&jobs.concat()).into_iter();
+    let runs: Vec<Vec<_>> = jobs.iter().map(|own| runs.by_ref().take(own.len()).collect()).collect();
+    let finish = |(&(fold, candidate), plan, runs): (&(&Fold<'_>, _), &Option<DensePlan<'_>>, _)| match plan {
+        Some(plan) => plan.ensemble(runs),
+        None => fold.fit_candidate(candidate),
     };
-    let dropout = settings.dropout.unwrap_or(first.dropout);
-    architecture = match architecture.decoder {
-        true => Architecture::autoencoder(&widths, dropout),
-        false => Architecture::uniform(&widths, first.activation, dropout),
-    };
-    // Layer 0 wraps to a number that the architecture's own check refuses.
-    architecture.latent = settings.latent.map_or(architecture.latent, |layer| layer.wrapping_sub(1));
-    architecture
+    (wanted, &plans, runs).into_par_iter().with_max_len(1).map(finish).collect()
 }

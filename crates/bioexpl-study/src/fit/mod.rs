@@ -3,6 +3,7 @@
 mod candidate;
 mod clinical;
 mod committee;
+mod dense;
 mod ensemble;
 mod fold;
 mod graphs;
@@ -11,6 +12,7 @@ mod readout;
 mod standardise;
 mod strategy;
 
+pub(crate) use candidate::{Candidate, fit_together};
 pub(crate) use clinical::Clinical;
 pub(crate) use committee::{Committee, Member};
 pub(crate) use ensemble::Ensemble;

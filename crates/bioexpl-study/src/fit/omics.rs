@@ -8,7 +8,7 @@ use bioexpl_multiomics::{GeneGraph, Job, Part, Structure, Supervision, marker_la
 use bioexpl_nn::Guidance;
 use ndarray::{Array2, Axis, aview1, concatenate, s};
 
-use super::candidate::Variant;
+use super::candidate::{Candidate, Variant};
 use super::{Ensemble, Fold, Rows};
 use crate::error::{Result, require};
 use crate::model::align;
@@ -160,7 +160,8 @@ impl Fold<'_> {
         if !settings.design().has(Part::LinearPath) {
             return Ok(network);
         }
-        let linear = self.fit_variant(ModelKind::Ridge, variant.emphasis.into())?;
+        let linear =
+            self.fit_candidate(Candidate { model: ModelKind::Ridge, variant: variant.emphasis.into() })?;
         let share = self.network_share(&network, &linear)?;
         Ensemble::weighted(self, &[(share, &network), (1.0 - share, &linear)])
     }

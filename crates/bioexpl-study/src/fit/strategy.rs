@@ -4,7 +4,7 @@ use bioexpl_linear::Emphasis;
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::candidate::Variant;
+use super::candidate::{Candidate, Variant};
 use super::{Ensemble, Fold};
 use crate::error::Result;
 use crate::{ModelKind, Strategy};
@@ -23,28 +23,20 @@ pub(crate) struct Tuned {
     pub path: Vec<(f64, Array2<f32>)>,
 }
 
-impl Strategy {
-    /// Whether the unguided model is one of its candidates.
-    pub(crate) fn builds_on_unguided(self) -> bool {
-        matches!(self, Self::Baseline | Self::Focus)
-    }
-}
-
 impl Fold<'_> {
-    /// Fits a model guided by the `listed` columns. `unguided` spares fitting that candidate again.
+    /// Fits a model guided by the `listed` columns. Candidates among the `fitted` are not fitted again.
     pub fn fit(
         &self,
         model: ModelKind,
         strategy: Strategy,
         listed: &[usize],
-        unguided: Option<&Ensemble>,
+        fitted: &[(Candidate<'_>, Ensemble)],
     ) -> Result<Tuned> {
-        let variants = self.variants(model, strategy, listed);
-        let fit = |(_, variant): &(f64, Variant<'_>)| match unguided {
-            Some(unguided) if variant.emphasis == Emphasis::Even && variant.alignment.is_none() => {
-                Ok(unguided.clone())
-            }
-            _ => self.fit_variant(model, *variant),
+        let variants = self.candidates(model, strategy, listed);
+        let fit = |&(_, candidate): &(f64, Candidate<'_>)| match fitted.iter().find(|own| own.0 == candidate)
+        {
+            Some((_, ensemble)) => Ok(ensemble.clone()),
+            None => self.fit_candidate(candidate),
         };
         let candidates: Vec<Result<Ensemble>> = variants.par_iter().map(fit).collect();
         let candidates = candidates.into_iter().collect::<Result<Vec<_>>>()?;
@@ -63,14 +55,15 @@ impl Fold<'_> {
         Ok(Tuned { ensemble: Ensemble::average(self, &chosen)?, path })
     }
 
-    fn variants<'a>(
+    /// A strategy's candidates, each with its setting.
+    pub fn candidates<'a>(
         &self,
         model: ModelKind,
         strategy: Strategy,
         listed: &'a [usize],
-    ) -> Vec<(f64, Variant<'a>)> {
+    ) -> Vec<(f64, Candidate<'a>)> {
         let even = Variant::from(Emphasis::Even);
-        match strategy {
+        let variants = match strategy {
             Strategy::Baseline => vec![(0.0, even)],
             Strategy::Filtering => vec![(0.0, Emphasis::Only(listed).into())],
             Strategy::Weighting if model.is_dense() => NETWORK_PENALTIES
@@ -89,6 +82,7 @@ impl Fold<'_> {
                 };
                 FOCUS.map(|(share, _)| (share, scaled(share).map_or(even, Variant::from))).to_vec()
             }
-        }
+        };
+        variants.into_iter().map(|(setting, variant)| (setting, Candidate { model, variant })).collect()
     }
 }

@@ -94,7 +94,7 @@ impl TrainedModel {
         check_model(model, cohort.outcome())?;
         check_strategy(strategy, &[model], list.is_some())?;
         let list = list.filter(|_| strategy != Strategy::Baseline);
-        let ensemble = fold.fit(model, strategy, list.map_or(&[], |(_, columns)| columns), None)?.ensemble;
+        let ensemble = fold.fit(model, strategy, list.map_or(&[], |(_, columns)| columns), &[])?.ensemble;
         let known = |(block, scaler): (&Block, _)| KnownBlock {
             name: block.name().to_owned(),
             features: block.features().to_vec(),

@@ -1,6 +1,7 @@
 //! Studies, their folders, saved models and scores.
 
 mod design;
+mod devices;
 mod folders;
 mod models;
 mod multiomics;

@@ -1,0 +1,152 @@
+//! Batches and losses of one job, by the fused kernels.
+
+use bioexpl_distance::{AlignmentTarget, Reduction, Scratch, Threads};
+use bioexpl_linear::{Problem, TaskLoss};
+use ndarray::{Array2, ArrayView2};
+use pulp::Arch;
+use tch::Tensor;
+
+use super::Feed;
+use crate::buffer::Buffer;
+use crate::{Guidance, NnError};
+
+/// Past this many rows, a stored target of the alignment would outweigh the data.
+const MOST_STORED_ROWS: usize = 8192;
+
+pub struct HostFeed<'a> {
+    problem: Problem<'a>,
+    guidance: Option<Guidance<'a>>,
+    total_variance: f32,
+    steps: Vec<Vec<Vec<usize>>>,
+    batches: Vec<Batch>,
+    scratch: Scratch<f32>,
+}
+
+/// One fit's current rows.
+struct Batch {
+    rows: usize,
+    task: TaskLoss,
+    alignment: Option<(AlignmentTarget<f32>, f64)>,
+}
+
+impl<'a> HostFeed<'a> {
+    pub fn new(problem: Problem<'a>, guidance: Option<Guidance<'a>>, total_variance: f32) -> Self {
+        let (steps, batches) = (Vec::new(), Vec::new());
+        Self { problem, guidance, total_variance, steps, batches, scratch: Scratch::default() }
+    }
+
+    fn batch(&self, rows: &[usize]) -> Result<Batch, NnError> {
+        let target = |Guidance { knowledge, lambda, geometry, .. }| {
+            let shape = (rows.len(), knowledge.ncols());
+            let own = Array2::from_shape_fn(shape, |(row, gene)| knowledge[[rows[row], gene]]);
+            let new =
+                if rows.len() > MOST_STORED_ROWS { AlignmentTarget::streaming } else { AlignmentTarget::new };
+            new(own.view(), geometry).map(|target| (target, lambda))
+        };
+        Ok(Batch {
+            rows: rows.len(),
+            task: self.problem.task.loss(&self.problem.outcome.select(rows))?,
+            alignment: self.guidance.map(target).transpose()?,
+        })
+    }
+}
+
+impl Batch {
+    fn own<'b>(&self, fit: usize, buffer: &'b Buffer) -> ArrayView2<'b, f32> {
+        buffer.matrix(fit, self.rows).unwrap_or(ndarray::aview2::<f32, 0>(&[]))
+    }
+
+    /// The mean task loss, and its gradient.
+    fn evaluate(&self, fit: usize, outputs: &Buffer) -> Result<(f64, Vec<f64>), NnError> {
+        let values: Vec<f64> = self.own(fit, outputs).iter().map(|&value| f64::from(value)).collect();
+        let mut slopes = vec![0.0; values.len()];
+        Ok((self.task.mean(&values, &mut slopes)?, slopes))
+    }
+}
+
+impl Feed for HostFeed<'_> {
+    fn prepare(&mut self, steps: &[&[Vec<usize>]]) -> Result<(), NnError> {
+        self.steps = steps.iter().map(|step| step.to_vec()).collect();
+        Ok(())
+    }
+
+    fn load(&mut self, step: usize, inputs: &mut Buffer) -> Result<(), NnError> {
+        for (fit, rows) in self.steps[step].iter().enumerate() {
+            if let Some(mut own) = inputs.matrix_mut(fit, rows.len()) {
+                own.rows_mut()
+                    .into_iter()
+                    .zip(rows)
+                    .for_each(|(mut own, &row)| own.assign(&self.problem.inputs.row(row)));
+            }
+        }
+        self.batches = self.steps[step].iter().map(|rows| self.batch(rows)).collect::<Result<_, _>>()?;
+        Ok(())
+    }
+
+    fn task_gradient(&self, outputs: &Buffer, gradient: &mut Buffer) -> Result<(), NnError> {
+        for (fit, batch) in self.batches.iter().enumerate() {
+            let own =
+                gradient.matrix_mut(fit, batch.rows).and_then(|own| own.into_slice()).unwrap_or_default();
+            own.iter_mut().zip(batch.evaluate(fit, outputs)?.1).for_each(|(out, slope)| *out = slope as f32);
+        }
+        Ok(())
+    }
+
+    fn add_alignment_gradient(&mut self, latent: &Buffer, gradient: &mut Buffer) -> Result<(), NnError> {
+        for (fit, batch) in self.batches.iter().enumerate() {
+            if let (Some((target, lambda)), Some(mut out)) =
+                (&batch.alignment, gradient.matrix_mut(fit, batch.rows))
+            {
+                let (latent, weight) = (batch.own(fit, latent), *lambda as f32);
+                let added = target.add_gradient(
+                    latent,
+                    Reduction::Sum,
+                    weight,
+                    out.view_mut(),
+                    Threads::One,
+                    &mut self.scratch,
+                );
+                // Shapes are ours, so an error can only be a latent that is no longer finite.
+                if added.is_err() {
+                    out.fill(f32::NAN);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn reconstruction_gradient(
+        &self,
+        outputs: &Buffer,
+        inputs: &Buffer,
+        gradient: &mut Buffer,
+    ) -> Result<(), NnError> {
+        for (fit, batch) in self.batches.iter().enumerate() {
+            let weight = 2.0 * (batch.rows as f32 * self.total_variance).recip();
+            let [outputs, inputs] =
+                [outputs, inputs].map(|own| batch.own(fit, own).to_slice().unwrap_or_default());
+            let own =
+                gradient.matrix_mut(fit, batch.rows).and_then(|own| own.into_slice()).unwrap_or_default();
+            let cells = own.iter_mut().zip(outputs.iter().zip(inputs));
+            Arch::new().dispatch(
+                #[inline(always)]
+                move || cells.for_each(move |(out, (output, input))| *out = weight * (output - input)),
+            );
+        }
+        Ok(())
+    }
+
+    fn losses(&mut self, outputs: &Buffer, latent: &Buffer) -> Result<Tensor, NnError> {
+        let (mut task, mut divisor, mut alignment) = (0.0, 0.0, 0.0);
+        for (fit, batch) in self.batches.iter().enumerate() {
+            task += batch.task.divisor() * batch.evaluate(fit, outputs)?.0;
+            divisor += batch.task.divisor();
+            if let Some((target, lambda)) = &batch.alignment {
+                let own =
+                    target.loss(batch.own(fit, latent), Reduction::Sum, Threads::One, &mut self.scratch);
+                alignment += lambda * own.map_or(f64::NAN, |own| own.loss);
+            }
+        }
+        Ok(Tensor::f_from_slice(&[task / divisor + alignment / self.batches.len() as f64])?)
+    }
+}
