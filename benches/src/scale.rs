@@ -9,8 +9,8 @@ use crate::command::{self, simulate};
 use crate::jobs::{Times, dimensions};
 use crate::peers::Peer;
 
-const USUAL: &str = "500x20000";
-pub const SIZES: &[&str] = &["500x200000", "5000x20000", "20000x2000"];
+const USUAL: &str = "300x20000";
+pub const SIZES: &[&str] = &["3000x20000", "300x200000", "500x200000", "20000x2000"];
 
 /// Further repeats and random lists add time, but no memory.
 const SETTINGS: &str = "--repeats 1 --random-lists 0";

@@ -10,6 +10,8 @@ use crate::bench::path_variable;
 use crate::test::ON_GPU;
 use crate::{setup, workspace};
 
+const NAME: &str = "bioexpl-gpu";
+
 /// The files that the jobs on a GPU read, within the data folder.
 const DATA: [&str; 5] = [
     "tcga/LUAD",
@@ -21,10 +23,10 @@ const DATA: [&str; 5] = [
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "On that machine, run `DIR/run test`, `DIR/run bench [JOB...]` or `DIR/run bioexpl ...`."
+    after_help = "On that machine, unpack it and call `bioexpl-gpu/run test` or `bioexpl-gpu/run bench [JOB...]`."
 )]
 pub struct Options {
-    /// The folder to write in
+    /// The folder for the archive, bioexpl-gpu.tar.gz
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// The folder that holds the benchmark's cohorts, which are packed too [default: BIOEXPL_DATA]
@@ -35,7 +37,8 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<()> {
     let (shell, targets) = (Shell::new()?, ["--bins", "--test", "study"]);
     let programs = [("bioexpl", "bin"), ("benches", "bin"), ("study", "test")];
-    let (built, out) = (setup::build(&targets, programs)?, shell.create_dir(&options.out)?);
+    let (built, staging) = (setup::build(&targets, programs)?, shell.create_temp_dir()?);
+    let (out, archive) = (shell.create_dir(staging.path().join(NAME))?, format!("{NAME}.tar.gz"));
     for (program, (name, _)) in built.iter().zip(programs) {
         cmd!(shell, "strip {program} -o {out}/{name}").quiet().run()?;
     }
@@ -50,5 +53,9 @@ pub fn run(options: &Options) -> Result<()> {
         cmd!(shell, "cp --recursive --parents --no-preserve=mode {DATA...} {copy}").quiet().run()?;
     }
     shell.write_file(out.join("run"), include_str!("pack.sh").replace("ON_GPU", ON_GPU))?;
-    Ok(std::fs::set_permissions(out.join("run"), PermissionsExt::from_mode(0o755))?)
+    std::fs::set_permissions(out.join("run"), PermissionsExt::from_mode(0o755))?;
+    let (staging, archive) = (staging.path(), shell.create_dir(&options.out)?.join(archive));
+    cmd!(shell, "tar --create --gzip --directory {staging} --file {archive} {NAME}").quiet().run()?;
+    println!("{}", archive.display());
+    Ok(())
 }

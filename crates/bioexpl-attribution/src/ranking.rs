@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use bioexpl_data::Feature;
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView2};
+use pulp::Arch;
 use serde::{Deserialize, Serialize};
 
 /// How many genes count as the top of a ranking: 100, or a tenth of fewer than 1,000.
@@ -78,19 +79,28 @@ impl GeneMap {
     pub fn sum(&self, values: ArrayView2<'_, f32>) -> Array2<f32> {
         let mut sums = Array2::zeros((values.nrows(), self.genes.len()));
         for (mut sums, values) in sums.rows_mut().into_iter().zip(values.rows()) {
-            self.sum_row(values, sums.as_slice_mut().unwrap_or_default());
+            let values = values.as_standard_layout();
+            self.add_row(values.as_slice().unwrap_or_default(), sums.as_slice_mut().unwrap_or_default());
         }
         sums
     }
 
-    fn sum_row(&self, values: ArrayView1<'_, f32>, sums: &mut [f32]) {
-        let values = values.as_standard_layout();
-        let values = values.as_slice().unwrap_or_default();
-        sums.fill(0.0);
+    fn add_row(&self, values: &[f32], sums: &mut [f32]) {
         for &Link { column, gene, length, share } in &self.links {
             let cells = sums[gene..][..length].iter_mut().zip(&values[column..][..length]);
             cells.for_each(|(sum, value)| *sum += share * value);
         }
+    }
+
+    /// One row of [`Self::sum`], which is the row itself where each feature is one gene.
+    fn summed<'a>(&self, values: &'a [f32], room: &'a mut Vec<f32>) -> &'a [f32] {
+        if let [Link { column: 0, length, share: 1.0, .. }] = self.links[..] {
+            return &values[..length];
+        }
+        room.clear();
+        room.resize(self.genes.len(), 0.0);
+        self.add_row(values, room);
+        room
     }
 }
 
@@ -110,16 +120,26 @@ impl FoldImportance {
     /// If their shapes differ.
     pub fn new(map: &GeneMap, attributions: ArrayView2<'_, f32>, inputs: ArrayView2<'_, f32>) -> Self {
         assert_eq!(attributions.dim(), inputs.dim());
-        let genes = map.genes.len();
-        let [mut size, mut agreement, mut squares, mut input_squares, mut attribution, mut input] =
-            std::array::from_fn(|_| vec![0.0_f32; genes]);
+        let [mut size, mut agreement, mut squares, mut input_squares] =
+            std::array::from_fn(|_| vec![0.0_f32; map.genes.len()]);
+        let (attributions, inputs) = (attributions.as_standard_layout(), inputs.as_standard_layout());
+        let (mut attribution_room, mut input_room) = (Vec::new(), Vec::new());
         for (attributions, inputs) in attributions.rows().into_iter().zip(inputs.rows()) {
-            map.sum_row(attributions, &mut attribution);
-            map.sum_row(inputs, &mut input);
-            size.iter_mut().zip(&attribution).for_each(|(size, attribution)| *size += attribution.abs());
-            add_products(&mut agreement, &attribution, &input);
-            add_products(&mut squares, &attribution, &attribution);
-            add_products(&mut input_squares, &input, &input);
+            let attributions = map.summed(attributions.to_slice().unwrap_or_default(), &mut attribution_room);
+            let inputs = map.summed(inputs.to_slice().unwrap_or_default(), &mut input_room);
+            let sums = size.iter_mut().zip(&mut agreement).zip(squares.iter_mut().zip(&mut input_squares));
+            let cells = attributions.iter().zip(inputs).zip(sums);
+            Arch::new().dispatch(
+                #[inline(always)]
+                move || {
+                    for ((&attribution, &input), ((size, agreement), (square, input_square))) in cells {
+                        *size += attribution.abs();
+                        *agreement += attribution * input;
+                        *square += attribution * attribution;
+                        *input_square += input * input;
+                    }
+                },
+            );
         }
         let [size, agreement, squares, input_squares] =
             [size, agreement, squares, input_squares].map(Array1::from);
@@ -129,10 +149,6 @@ impl FoldImportance {
             direction.iter().map(|&cosine| if cosine.is_finite() { cosine.clamp(-1.0, 1.0) } else { 0.0 });
         Self { importance: (size / mean).to_vec(), direction: direction.collect() }
     }
-}
-
-fn add_products(sums: &mut [f32], a: &[f32], b: &[f32]) {
-    sums.iter_mut().zip(a.iter().zip(b)).for_each(|(sum, (a, b))| *sum += a * b);
 }
 
 /// A gene's place in a ranking.

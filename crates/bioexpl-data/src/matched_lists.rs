@@ -15,12 +15,14 @@ const MOST_BANDS: usize = 10;
 #[derive(Debug, Clone)]
 pub struct ListMatcher {
     bins: Vec<Vec<usize>>,
+    /// For each column.
+    bin_of: Vec<usize>,
 }
 
 impl ListMatcher {
     /// Bins the features by the statistics that `preprocessor` holds.
     pub fn new(preprocessor: &Preprocessor) -> Self {
-        let mut bins = Vec::new();
+        let mut bins: Vec<Vec<usize>> = Vec::new();
         let mut start = 0;
         for scaler in &preprocessor.scalers {
             let (means, inverse_sds) = (scaler.means(), scaler.inverse_sds());
@@ -38,15 +40,20 @@ impl ListMatcher {
             }
             start += means.len();
         }
-        Self { bins }
+        let mut bin_of = vec![0; start];
+        for (bin, columns) in bins.iter().enumerate() {
+            columns.iter().for_each(|&column| bin_of[column] = bin);
+        }
+        Self { bins, bin_of }
     }
 
     /// Random columns like `listed`. Both are in ascending order.
     pub fn draw(&self, listed: &[usize], seed: Seed) -> Vec<usize> {
         let mut rng = seed.rng();
         let mut drawn = Vec::with_capacity(listed.len());
-        for bin in &self.bins {
-            let wanted = bin.iter().filter(|column| listed.binary_search(column).is_ok()).count();
+        let mut wanted = vec![0; self.bins.len()];
+        listed.iter().filter_map(|&column| self.bin_of.get(column)).for_each(|&bin| wanted[bin] += 1);
+        for (bin, wanted) in self.bins.iter().zip(wanted) {
             drawn.extend(bin.choose_multiple(&mut rng, wanted));
         }
         drawn.sort_unstable();

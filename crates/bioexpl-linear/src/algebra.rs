@@ -62,6 +62,11 @@ pub fn gram(rows: ArrayView2<'_, f32>) -> Array2<f32> {
     gram
 }
 
+/// The `chosen` columns, row-major. ndarray's `select` would walk down each column, missing the cache at every step.
+pub fn columns(values: ArrayView2<'_, f32>, chosen: &[usize]) -> Array2<f32> {
+    Array2::from_shape_fn((values.nrows(), chosen.len()), |(row, at)| values[[row, chosen[at]]])
+}
+
 /// Each column's mean square, which for centred columns is its variance.
 pub fn mean_squares(values: ArrayView2<'_, f32>) -> Array1<f32> {
     let mut sums = Array1::zeros(values.ncols());

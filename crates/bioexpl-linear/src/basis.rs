@@ -2,9 +2,9 @@
 
 use std::sync::OnceLock;
 
-use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+use ndarray::{Array1, Array2, ArrayView2, s};
 
-use crate::algebra::{gram, mean_squares, product};
+use crate::algebra::{columns, gram, mean_squares, product};
 use crate::error::{LinearError, expect_length, expect_within};
 use crate::row_space::RowSpace;
 
@@ -26,7 +26,7 @@ pub enum Emphasis<'a> {
 pub struct Inputs {
     train: Array2<f32>,
     test: Array2<f32>,
-    variances: Array1<f32>,
+    variances: OnceLock<Array1<f32>>,
     products: OnceLock<Products>,
     even_space: OnceLock<Result<RowSpace, LinearError>>,
 }
@@ -66,8 +66,13 @@ impl Inputs {
     /// Takes centred training rows, and test rows on the same scale. There may be no test rows.
     pub fn new(train: Array2<f32>, test: Array2<f32>) -> Result<Self, LinearError> {
         expect_length("a test row", test.ncols(), train.ncols())?;
-        let variances = mean_squares(train.view());
-        Ok(Self { train, test, variances, products: OnceLock::new(), even_space: OnceLock::new() })
+        Ok(Self {
+            train,
+            test,
+            variances: OnceLock::new(),
+            products: OnceLock::new(),
+            even_space: OnceLock::new(),
+        })
     }
 
     /// The training rows, one column per gene.
@@ -82,9 +87,10 @@ impl Inputs {
 
     /// The factor that gives the listed columns `share` of the variance; `None` if they hold that already, or none.
     pub fn scale_for_share(&self, listed: &[usize], share: f64) -> Option<f32> {
-        let total: f64 = self.variances.iter().copied().map(f64::from).sum();
+        let variances = self.variances.get_or_init(|| mean_squares(self.train()));
+        let total: f64 = variances.iter().copied().map(f64::from).sum();
         let own: f64 =
-            listed.iter().filter_map(|&column| self.variances.get(column)).copied().map(f64::from).sum();
+            listed.iter().filter_map(|&column| variances.get(column)).copied().map(f64::from).sum();
         let scale = (share / (1.0 - share) * (total - own) / own).sqrt() as f32;
         (scale.is_finite() && scale > 1.0).then_some(scale)
     }
@@ -105,8 +111,7 @@ impl Inputs {
         let all = || self.products.get_or_init(|| Products::of(self.train(), self.test()));
         let even_space = || self.even_space.get_or_init(|| RowSpace::from_gram(all().train.view())).clone();
         // Inner products are sums over genes, so a list costs only its own columns.
-        let of_list =
-            Products::of(self.train.select(Axis(1), listed).view(), self.test.select(Axis(1), listed).view());
+        let of_list = Products::of(columns(self.train(), listed).view(), columns(self.test(), listed).view());
         let adjusted = |by: f32| Products {
             train: of_list.train.clone() * by + &all().train,
             test: &of_list.test * by + &all().test,
@@ -124,7 +129,7 @@ impl Inputs {
         };
         let beside = |rows: &Array2<f32>, spanned: Array2<f32>| {
             let mut joined = Array2::zeros((rows.nrows(), own.len() + spanned.ncols()));
-            joined.slice_mut(s![.., ..own.len()]).assign(&rows.select(Axis(1), own));
+            joined.slice_mut(s![.., ..own.len()]).assign(&columns(rows.view(), own));
             joined.slice_mut(s![.., own.len()..]).assign(&spanned);
             joined
         };
@@ -175,15 +180,20 @@ impl Inputs {
         expect_length("the basis", basis.dual.nrows(), self.train.nrows())?;
         expect_length("the basis", basis.scales.len(), self.train.ncols())?;
         let mut on_genes = if basis.is_rotated() {
-            // The directions are sums of emphasised rows, so the scales enter here and again below.
             let on_rows = product(weights.slice(s![.., basis.own.len()..]), basis.dual.t());
-            product(on_rows.view(), self.train()) * &basis.scales
+            product(on_rows.view(), self.train())
         } else {
             Array2::zeros((weights.nrows(), self.train.ncols()))
         };
+        let scaled: Vec<_> = basis.scales.iter().enumerate().filter(|&(_, &scale)| scale != 1.0).collect();
         for (mut on_genes, weights) in on_genes.rows_mut().into_iter().zip(weights.rows()) {
-            basis.own.iter().zip(weights).for_each(|(&gene, &weight)| on_genes[gene] = weight);
-            on_genes *= &basis.scales;
+            // The directions are sums of emphasised rows, so their scales enter twice.
+            scaled.iter().for_each(|&(gene, scale)| on_genes[gene] *= scale * scale);
+            basis
+                .own
+                .iter()
+                .zip(weights)
+                .for_each(|(&gene, weight)| on_genes[gene] = weight * basis.scales[gene]);
         }
         Ok(on_genes)
     }

@@ -3,10 +3,12 @@
 use bioexpl_data::Split;
 use ndarray::{Array1, Array2, Axis};
 
-use crate::algebra::mean_squares;
+use crate::Inputs;
+use crate::algebra::{gram, mean_squares, product};
 use crate::error::LinearError;
 use crate::minimise::{inner, minimise};
 use crate::path::{LinearModel, Objective, Problem, Tuned, tune};
+use crate::row_space::principal_axes;
 
 /// The path starts where the model is nearly null, and halves the penalty at most this often.
 const HALVINGS: i32 = 28;
@@ -55,6 +57,20 @@ impl Ridge {
 
 /// Fits each split along one path of penalties, and keeps the penalty with the best pooled held-out loss.
 pub fn tune_ridge(problem: &Problem<'_>, splits: &[Split]) -> Result<Tuned, LinearError> {
+    // The penalty is blind to rotations, and on principal axes a fit takes only a few iterations. With as many
+    // columns as centred rows allow, they are those of a row space already.
+    let (rows, columns) = problem.inputs.dim();
+    if columns + 1 >= rows || columns > Inputs::MOST_ROTATED_ROWS {
+        return tune_on_columns(problem, splits);
+    }
+    let axes = principal_axes(gram(problem.inputs.t()).view())?.0.mapv(|entry| entry as f32);
+    let rotated = product(problem.inputs, axes.view());
+    let mut tuned = tune_on_columns(&Problem { inputs: rotated.view(), ..*problem }, splits)?;
+    tuned.models.iter_mut().for_each(|model| model.weights = product(axes.view(), model.weights.view()));
+    Ok(tuned)
+}
+
+fn tune_on_columns(problem: &Problem<'_>, splits: &[Split]) -> Result<Tuned, LinearError> {
     let largest = 16.0 * f64::from(mean_squares(problem.inputs).sum()) * problem.task.curvature();
     if !largest.is_normal() {
         return Err(if largest == 0.0 { LinearError::NoVariation } else { LinearError::NotFinite });

@@ -1,7 +1,7 @@
 //! An orthonormal basis of the span of the training rows.
 
 use faer::{Mat, Side};
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView2};
 
 use crate::error::{LinearError, expect_length};
 
@@ -23,25 +23,26 @@ pub struct RowSpace {
 impl RowSpace {
     /// Decomposes the Gram matrix `X Xᵀ`.
     pub fn from_gram(gram: ArrayView2<'_, f32>) -> Result<Self, LinearError> {
-        let rows = gram.nrows();
-        expect_length("a row of the Gram matrix", gram.ncols(), rows)?;
-        if gram.iter().any(|value| !value.is_finite()) {
-            return Err(LinearError::NotFinite);
-        }
-        let precise = Mat::from_fn(rows, rows, |row, column| f64::from(gram[[column, row]]));
-        let eigen = precise.self_adjoint_eigen(Side::Lower).map_err(|_| LinearError::NotFinite)?;
-        let (vectors, values) = (eigen.U(), eigen.S().column_vector());
-        let floor = values.iter().fold(0.0_f64, |largest, &value| largest.max(value)) * ROUNDING;
-        let lengths: Vec<f64> =
-            values.iter().rev().take_while(|&&value| value > floor).map(|value| value.sqrt()).collect();
-        let scaled = |scale: fn(f64, f64) -> f64| {
-            Array2::from_shape_fn((rows, lengths.len()), |(row, direction)| {
-                scale(vectors[(row, rows - 1 - direction)], lengths[direction]) as f32
-            })
-        };
-        Ok(Self {
-            coordinates: scaled(|entry, length| entry * length),
-            dual: scaled(|entry, length| entry / length),
-        })
+        let (axes, lengths) = principal_axes(gram)?;
+        let [coordinates, dual] =
+            [&axes * &lengths, axes / lengths].map(|own| own.mapv(|entry| entry as f32));
+        Ok(Self { coordinates, dual })
     }
+}
+
+/// A Gram matrix's eigenvectors as columns, strongest first, and the roots of their eigenvalues.
+pub(crate) fn principal_axes(gram: ArrayView2<'_, f32>) -> Result<(Array2<f64>, Array1<f64>), LinearError> {
+    let rows = gram.nrows();
+    expect_length("a row of the Gram matrix", gram.ncols(), rows)?;
+    if gram.iter().any(|value| !value.is_finite()) {
+        return Err(LinearError::NotFinite);
+    }
+    let precise = Mat::from_fn(rows, rows, |row, column| f64::from(gram[[column, row]]));
+    let eigen = precise.self_adjoint_eigen(Side::Lower).map_err(|_| LinearError::NotFinite)?;
+    let (vectors, values) = (eigen.U(), eigen.S().column_vector());
+    let floor = values.iter().fold(0.0_f64, |largest, &value| largest.max(value)) * ROUNDING;
+    let lengths: Array1<f64> =
+        values.iter().rev().take_while(|&&value| value > floor).map(|value| value.sqrt()).collect();
+    let axes = Array2::from_shape_fn((rows, lengths.len()), |(row, axis)| vectors[(row, rows - 1 - axis)]);
+    Ok((axes, lengths))
 }

@@ -49,6 +49,20 @@ fn tuning_finds_a_signal_and_shrinks_noise() {
 }
 
 #[test]
+fn tuned_ridge_equals_a_fit_on_the_columns_themselves() {
+    let mut inputs = normal(ROWS, 40, 0) + normal(ROWS, 1, 1) * 2.0;
+    inputs.column_mut(3).fill(0.0);
+    for outcome in outcomes(&inputs.column(7).to_owned()) {
+        let task = Task::new(&outcome, Ties::Efron, false).unwrap();
+        let problem = Problem { inputs: inputs.view(), outcome: &outcome, task: &task };
+        let splits = stratified_folds(&outcome, None, 4, Seed(0)).unwrap();
+        let tuned = tune_ridge(&problem, &splits).unwrap();
+        let plain = Ridge::new(&problem, &splits[0].train).unwrap().fit(tuned.penalty).unwrap().weights;
+        assert!((&tuned.models[0].weights - &plain).pow2().sum() < 1e-5 * plain.pow2().sum());
+    }
+}
+
+#[test]
 fn the_elastic_net_is_optimal_on_more_genes_than_rows() {
     let inputs = normal(ROWS, 700, 0) + normal(ROWS, 1, 1);
     let rows = Vec::from_iter(0..ROWS);

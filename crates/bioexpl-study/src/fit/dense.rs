@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use bioexpl_linear::algebra::columns;
 use bioexpl_linear::{Basis, Emphasis};
 use bioexpl_nn::{Architecture, DenseJob, Descent, Guidance, NnError, Recipe, Schedule, Trained};
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 
 use super::{Candidate, Ensemble, Fold};
 use crate::error::Result;
@@ -43,8 +44,7 @@ impl<'a> DensePlan<'a> {
             basis: fold.basis(variant.emphasis, descents.contains(&Descent::Adam))?,
             descents,
             architecture: architecture(model, features, settings),
-            knowledge: alignment
-                .map(|(listed, lambda)| (fold.inputs.train().select(Axis(1), listed), lambda)),
+            knowledge: alignment.map(|(listed, lambda)| (columns(fold.inputs.train(), listed), lambda)),
             penalty_after: match variant.emphasis {
                 Emphasis::Apart(listed) => Some((listed.len(), variant.penalty)),
                 _ => None,

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use bioexpl_data::{Block, Cohort, Outcome, Split};
+use bioexpl_linear::algebra::columns;
 use bioexpl_linear::{Emphasis, Problem};
 use bioexpl_multiomics::{GeneGraph, Job, Part, Structure, Supervision, marker_labels};
 use bioexpl_nn::Guidance;
@@ -138,8 +139,7 @@ impl Fold<'_> {
         };
         let per_lambda = pairs(self.fitting.network.batch_size) / pairs(schedule.batch_size);
         let alignment = variant.alignment.filter(|(_, lambda)| *lambda > 0.0);
-        let knowledge =
-            alignment.map(|(listed, lambda)| (self.inputs.train().select(Axis(1), listed), lambda));
+        let knowledge = alignment.map(|(listed, lambda)| (columns(self.inputs.train(), listed), lambda));
         let job = Job {
             structure: &structure.scaled(|feature| factor(feature) / size),
             problem: Problem { inputs: masked.train.view(), outcome: &self.outcome, task: &self.task },

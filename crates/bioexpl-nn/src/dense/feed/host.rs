@@ -37,8 +37,8 @@ impl<'a> HostFeed<'a> {
 
     fn batch(&self, rows: &[usize]) -> Result<Batch, NnError> {
         let target = |Guidance { knowledge, lambda, geometry, .. }| {
-            let shape = (rows.len(), knowledge.ncols());
-            let own = Array2::from_shape_fn(shape, |(row, gene)| knowledge[[rows[row], gene]]);
+            let mut own = Array2::zeros((rows.len(), knowledge.ncols()));
+            gather(knowledge, rows, own.as_slice_mut().unwrap_or_default());
             let new =
                 if rows.len() > MOST_STORED_ROWS { AlignmentTarget::streaming } else { AlignmentTarget::new };
             new(own.view(), geometry).map(|target| (target, lambda))
@@ -48,6 +48,21 @@ impl<'a> HostFeed<'a> {
             task: self.problem.task.loss(&self.problem.outcome.select(rows))?,
             alignment: self.guidance.map(target).transpose()?,
         })
+    }
+}
+
+/// Fills `out` with the `rows` of `table`.
+fn gather(table: ArrayView2<'_, f32>, rows: &[usize], out: &mut [f32]) {
+    let width = table.ncols().max(1);
+    match table.to_slice() {
+        Some(table) => {
+            let rows = rows.iter().map(|row| &table[row * width..][..width]);
+            out.chunks_exact_mut(width).zip(rows).for_each(|(out, row)| out.copy_from_slice(row));
+        }
+        None => out
+            .iter_mut()
+            .zip(rows.iter().flat_map(|&row| table.row(row)))
+            .for_each(|(out, cell)| *out = *cell),
     }
 }
 
@@ -72,12 +87,8 @@ impl Feed for HostFeed<'_> {
 
     fn load(&mut self, step: usize, inputs: &mut Buffer) -> Result<(), NnError> {
         for (fit, rows) in self.steps[step].iter().enumerate() {
-            if let Some(mut own) = inputs.matrix_mut(fit, rows.len()) {
-                own.rows_mut()
-                    .into_iter()
-                    .zip(rows)
-                    .for_each(|(mut own, &row)| own.assign(&self.problem.inputs.row(row)));
-            }
+            let own = inputs.matrix_mut(fit, rows.len()).and_then(|own| own.into_slice());
+            gather(self.problem.inputs, rows, own.unwrap_or_default());
         }
         self.batches = self.steps[step].iter().map(|rows| self.batch(rows)).collect::<Result<_, _>>()?;
         Ok(())
