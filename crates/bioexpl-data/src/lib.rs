@@ -1,6 +1,19 @@
 //! Cohorts and gene lists in memory: preprocessing, folds and simulators.
 //!
 //! Nothing here reads a file, and everything that learns from data takes the rows that it may see.
+//!
+//! ```
+//! use bioexpl_data::simulate::{Planting, expression};
+//! use bioexpl_data::{Preprocessor, Seed, stratified_folds};
+//!
+//! let (samples, block) = expression(100, 400, Seed(0))?;
+//! let cohort = Planting::default().plant(samples, block, Seed(0))?.cohort;
+//! let split = &stratified_folds(cohort.outcome(), cohort.groups(), 5, Seed(0))?[0];
+//! // z = (transformed value − training mean) / training standard deviation
+//! let preprocessor = Preprocessor::fit(cohort.blocks(), &split.train, |_| None)?;
+//! assert_eq!(preprocessor.apply(cohort.blocks(), &split.test)?.dim(), (20, 400));
+//! # Ok::<(), bioexpl_data::DataError>(())
+//! ```
 
 mod block;
 mod cohort;

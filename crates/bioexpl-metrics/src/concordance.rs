@@ -61,6 +61,16 @@ pub fn concordance(outcome: &Survival, risk: &[f64]) -> Result<Concordance> {
 ///
 /// It is undefined if such an event falls where G is zero; truncating at [`CensoringWeights::limit`] or
 /// earlier avoids that. Report the truncation time with the result.
+///
+/// ```
+/// use bioexpl_metrics::{CensoringWeights, Survival, uno_c};
+///
+/// let outcome = Survival::new(vec![1.0, 2.0, 3.0, 4.0], vec![true, false, true, false])?;
+/// let c = uno_c(&CensoringWeights::fit(&outcome)?, &outcome, &[0.9, 0.5, 0.1, 0.3], 3.5)?;
+/// // Three concordant pairs of weight 1, and a discordant one where G is 2/3.
+/// assert!((c - 3.0 / (3.0 + 2.25)).abs() < 1e-12);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn uno_c(weights: &CensoringWeights, outcome: &Survival, risk: &[f64], truncation: f64) -> Result<f64> {
     check_parameter(truncation >= 0.0, "the truncation time", truncation, "zero or more")?;
     let (mut credit, mut comparable) = (0.0, 0.0);

@@ -13,7 +13,7 @@ pub struct Correlation {
     pub p: f64,
 }
 
-/// Pearson's correlation of at least three pairs.
+/// Pearson's correlation of at least three pairs: cov(x, y) / (sd(x) sd(y)).
 pub fn pearson(x: &[f64], y: &[f64]) -> Result<Correlation> {
     check_length("the second sample", y.len(), x.len())?;
     let (x_mean, y_mean) = (mean(x)?, mean(y)?);

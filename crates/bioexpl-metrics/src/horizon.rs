@@ -41,6 +41,16 @@ impl Status {
 /// beyond it. Events are weighted by 1 / G at their own time, and equal risks earn half.
 ///
 /// `time` must be within [`CensoringWeights::horizons`].
+///
+/// ```
+/// use bioexpl_metrics::{CensoringWeights, Survival, dynamic_auc};
+///
+/// let outcome = Survival::new(vec![1.0, 2.0, 3.0, 4.0], vec![true, false, true, false])?;
+/// let auc = dynamic_auc(&CensoringWeights::fit(&outcome)?, &outcome, &[0.9, 0.5, 0.1, 0.3], 3.5)?;
+/// // The events weigh 1 and 1.5, and only the first outranks the survivor.
+/// assert!((auc - 1.0 / 2.5).abs() < 1e-12);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn dynamic_auc(weights: &CensoringWeights, outcome: &Survival, risk: &[f64], time: f64) -> Result<f64> {
     check_column("risk", risk, outcome.len())?;
     let status = Status::at(weights, outcome, time)?;

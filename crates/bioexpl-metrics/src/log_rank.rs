@@ -25,6 +25,17 @@ pub struct LogRank {
 
 /// Tests whether groups share one survival curve, with the hypergeometric variance at tied times.
 /// `groups` holds each row's group, numbered from 0 and below 100. Empty groups are ignored.
+///
+/// For two groups, χ² = (observed − expected)² / variance, of the events in either.
+///
+/// ```
+/// use bioexpl_metrics::{Survival, log_rank};
+///
+/// let test = log_rank(&Survival::new(vec![1.0, 2.0], vec![true, true])?, &[0, 1])?;
+/// assert_eq!((test.observed[0], test.expected[0]), (1, 0.5));
+/// assert!((test.statistic - 1.0).abs() < 1e-12);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn log_rank(outcome: &Survival, groups: &[usize]) -> Result<LogRank> {
     check_length("group", groups.len(), outcome.len())?;
     let count = groups.iter().max().map_or(0, |last| last.saturating_add(1));

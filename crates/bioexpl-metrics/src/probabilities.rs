@@ -13,6 +13,12 @@ pub fn most_probable(probabilities: &[f64], classes: usize) -> Result<Vec<usize>
 
 /// The mean of -ln(probability of the true class). `probabilities` is row-major.
 /// As in scikit-learn, a probability counts as at least [`f64::EPSILON`], which keeps the loss finite.
+///
+/// ```
+/// let loss = bioexpl_metrics::log_loss(&[0, 1], &[0.5, 0.5, 0.75, 0.25], 2)?;
+/// assert!((loss - 8.0_f64.ln() / 2.0).abs() < 1e-12);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn log_loss(truth: &[usize], probabilities: &[f64], classes: usize) -> Result<f64> {
     check_table(probabilities, truth.len(), classes)?;
     check_classes("class", truth, classes)?;

@@ -24,7 +24,7 @@ pub struct TTest {
     pub p: f64,
 }
 
-/// The paired t-test of `first - second`, for independent pairs.
+/// The paired t-test of `first - second`, for independent pairs: t = mean / (sd / √n), of the differences.
 pub fn paired_t(first: &[f64], second: &[f64]) -> Result<TTest> {
     corrected_resampled_t(&differences(first, second)?, 0.0)
 }

@@ -15,6 +15,9 @@ use pyo3::exceptions::{
 };
 use pyo3::prelude::*;
 
+/// Interrupted work is given this long to release its folder and threads. Past that, it ends by itself.
+const TIME_TO_STOP: Duration = Duration::from_secs(1);
+
 /// A path that stands for a table, with its samples, features and values.
 pub type Table<'py> = (PathBuf, Vec<String>, Vec<String>, PyReadonlyArray2<'py, f32>);
 
@@ -51,13 +54,13 @@ pub fn exception(error: impl Into<anyhow::Error>) -> PyErr {
     }
 }
 
-/// Runs `work` on a thread of its own, so that the caller stays free of the GIL and answers Ctrl-C at once.
+/// Runs `work` on a thread of its own, so that the caller stays free of the GIL and answers Ctrl-C.
 ///
-/// After an interruption the flag is set, and the thread ends by itself. `tick` is called while waiting.
+/// An interruption sets the flag, at which `work` should end. `tick` is called while waiting.
 pub fn interruptible<T: Send + 'static>(
     py: Python<'_>,
     mut tick: impl FnMut() -> PyResult<()>,
-    work: impl FnOnce(&AtomicBool) -> anyhow::Result<T> + Send + 'static,
+    work: impl FnOnce(&Arc<AtomicBool>) -> anyhow::Result<T> + Send + 'static,
 ) -> PyResult<T> {
     let (interrupted, (sender, mut receiver)) = (Arc::new(AtomicBool::new(false)), mpsc::channel());
     let (flag, torch_threads) = (Arc::clone(&interrupted), tch::get_num_threads());
@@ -73,9 +76,11 @@ pub fn interruptible<T: Send + 'static>(
             Ok(result) => return result.map_err(exception),
             Err(RecvTimeoutError::Disconnected) => return Err(PyRuntimeError::new_err("bioexpl panicked")),
             Err(RecvTimeoutError::Timeout) => {
-                py.check_signals()
-                    .and_then(|()| tick())
-                    .inspect_err(|_| interrupted.store(true, Ordering::Relaxed))?;
+                if let Err(interruption) = py.check_signals().and_then(|()| tick()) {
+                    interrupted.store(true, Ordering::Relaxed);
+                    let _ = py.detach(move || receiver.recv_timeout(TIME_TO_STOP));
+                    return Err(interruption);
+                }
             }
         }
     }

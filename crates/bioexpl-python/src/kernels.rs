@@ -17,6 +17,10 @@ fn choose<T: Copy, const N: usize>(name: &str, choices: [(&str, T); N]) -> PyRes
     choices.iter().find(|(known, _)| *known == name).map(|(_, choice)| *choice).ok_or_else(refusal)
 }
 
+fn threads(parallel: bool) -> Threads {
+    if parallel { Threads::Pool } else { Threads::One }
+}
+
 #[derive(FromPyObject)]
 pub enum Rows<'py> {
     Single(PyReadonlyArray2<'py, f32>, Option<PyReadonlyArray2<'py, f32>>),
@@ -40,7 +44,7 @@ pub fn distances<'py>(
             ("cosine", Metric::Cosine),
         ],
     )?;
-    let how = (metric, flat, if parallel { Threads::Pool } else { Threads::One });
+    let how = (metric, flat, threads(parallel));
     match rows {
         Rows::Single(left, right) => distances_of(py, &left, right.as_ref(), how),
         Rows::Double(left, right) => distances_of(py, &left, right.as_ref(), how),
@@ -96,11 +100,12 @@ impl Alignment {
         &mut self,
         py: Python<'py>,
         latent: PyReadonlyArray2<'py, f32>,
+        parallel: bool,
     ) -> PyResult<(f64, bool, Bound<'py, PyArray2<f32>>)> {
         let (latent, Self { target, reduction, scratch }) = (latent.as_array(), self);
         let mut gradient = Array2::zeros(latent.dim());
         let alignment = py.detach(|| {
-            target.add_gradient(latent, *reduction, 1.0, gradient.view_mut(), Threads::One, scratch)
+            target.add_gradient(latent, *reduction, 1.0, gradient.view_mut(), threads(parallel), scratch)
         });
         let alignment = alignment.map_err(exception)?;
         Ok((alignment.loss, alignment.collapsed, gradient.into_pyarray(py)))

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use anyhow::ensure;
+use bioexpl::{SampleRequest, read_inputs};
 use bioexpl_attribution::IntegratedGradients;
-use bioexpl_data::Feature;
-use bioexpl_io::{CohortRequest, FeatureRequest, PriorRequest, read_cohort_with_priors, read_features};
-use bioexpl_study::{Fitting, Machine, ModelKind, NewSamples, Strategy, TrainedModel, train};
+use bioexpl_io::{CohortRequest, PriorRequest};
+use bioexpl_study::{Fitting, Level, Machine, ModelKind, NewSamples, Strategy, TrainedModel};
 use numpy::{IntoPyArray, PyArray2};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyType};
@@ -31,10 +31,12 @@ struct Training {
 
 #[derive(clap::Parser)]
 struct Applying {
-    #[arg(long)]
-    rescale: bool,
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    by: Level,
+    #[arg(long, default_value_t = IntegratedGradients::default().steps)]
+    steps: usize,
     #[command(flatten)]
-    inputs: FeatureRequest,
+    samples: SampleRequest,
     #[command(flatten)]
     machine: Machine,
 }
@@ -44,31 +46,33 @@ struct Applying {
 pub struct Model(Arc<TrainedModel>);
 
 impl Model {
-    /// Gives `work` the prepared samples, and returns its result with their names and any notes.
+    /// Gives `work` the prepared samples, and returns any notes with its result.
     fn apply<T: Send + 'static>(
         &self,
         py: Python<'_>,
         arguments: Vec<String>,
         tables: Vec<Table<'_>>,
-        work: impl FnOnce(&TrainedModel, &NewSamples, &Machine) -> anyhow::Result<T> + Send + 'static,
-    ) -> PyResult<(Vec<String>, Vec<String>, T)> {
-        let (Applying { rescale, mut inputs, machine }, model) = (parse(arguments)?, Arc::clone(&self.0));
-        inputs.in_memory = in_memory(tables);
+        work: impl FnOnce(&TrainedModel, &NewSamples, &Applying) -> anyhow::Result<T> + Send + 'static,
+    ) -> Applied<T> {
+        let (mut options, model): (Applying, _) = (parse(arguments)?, Arc::clone(&self.0));
+        options.samples.features.in_memory = in_memory(tables);
+        let rows = options.samples.features.in_memory.first().map_or(0, |(_, table)| table.samples.len());
         interruptible(
             py,
             || Ok(()),
             move |_| {
-                let loaded = read_features(&inputs, &model.features().cloned().collect::<Vec<Feature>>())?;
-                let samples = model.prepare(&loaded.samples, &loaded.blocks, rescale)?;
-                let result = work(&model, &samples, &machine)?;
-                Ok((loaded.samples, samples.notes, result))
+                let (names, samples) = options.samples.read(&model, |_| ())?;
+                // Python pairs the results with its rows by position.
+                ensure!(names.len() == rows, "{} of the rows have no value at all", rows - names.len());
+                let result = work(&model, &samples, &options)?;
+                Ok((samples.notes, result))
             },
         )
     }
 }
 
-/// Sample names, notes, and what was computed for those samples.
-type Applied<T> = PyResult<(Vec<String>, Vec<String>, T)>;
+/// Notes, and what was computed for the samples.
+type Applied<T> = PyResult<(Vec<String>, T)>;
 
 #[pymethods]
 impl Model {
@@ -103,15 +107,12 @@ impl Model {
         interruptible(
             py,
             || Ok(()),
-            move |_| {
-                let loaded = read_cohort_with_priors(
-                    &inputs,
-                    &priors,
-                    bioexpl::uses_unlabelled(model.as_slice(), &priors),
-                )?;
+            move |stop| {
+                let (loaded, _) = read_inputs(&inputs, &priors, model.as_slice())?;
                 ensure!(loaded.lists.len() <= 1, "a model takes one gene list; compare several with `study`");
+                let (cohort, list) = (&loaded.cohort, loaded.lists.first());
                 let trained =
-                    train(&loaded.cohort, loaded.lists.first(), model, strategy, &fitting, &machine)?;
+                    TrainedModel::train_until(stop, cohort, list, model, strategy, &fitting, &machine)?;
                 Ok((Self(trained.into()), loaded.notes.iter().map(ToString::to_string).collect()))
             },
         )
@@ -141,17 +142,28 @@ impl Model {
         })
     }
 
-    /// The genes, and the samples by genes attributions.
+    /// `None` for any model but BioGraphAI.
+    fn uncertainty(
+        &self,
+        py: Python<'_>,
+        arguments: Vec<String>,
+        tables: Vec<Table<'_>>,
+    ) -> Applied<Option<Vec<f32>>> {
+        self.apply(py, arguments, tables, |model, samples, _| Ok(model.uncertainty(samples)?))
+    }
+
+    /// The genes, modalities or pathways, and each sample's attributions to them.
     fn explain<'py>(
         &self,
         py: Python<'py>,
         arguments: Vec<String>,
         tables: Vec<Table<'_>>,
     ) -> Applied<(Vec<String>, Bound<'py, PyArray2<f32>>)> {
-        let explain = |model: &TrainedModel, samples: &_, machine: &_| {
-            Ok(model.explain(samples, IntegratedGradients::default(), machine)?)
+        let explain = |model: &TrainedModel, samples: &_, Applying { by, steps, machine, .. }: &_| {
+            let method = IntegratedGradients { steps: *steps, ..IntegratedGradients::default() };
+            Ok(model.explain_by(*by, samples, method, machine)?)
         };
-        let (samples, notes, explanation) = self.apply(py, arguments, tables, explain)?;
-        Ok((samples, notes, (explanation.genes, explanation.attributions.into_pyarray(py))))
+        let (notes, explanation) = self.apply(py, arguments, tables, explain)?;
+        Ok((notes, (explanation.genes, explanation.attributions.into_pyarray(py))))
     }
 }

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use bioexpl_io::{CohortRequest, Note, PriorRequest, read_cohort_with_priors};
-use bioexpl_report::NoteRow;
-use bioexpl_study::{Destination, Machine, Progress, Provenance, Settings, Study};
+use bioexpl_io::{CohortRequest, PriorRequest};
+use bioexpl_study::{Destination, Machine, Progress, Settings, Study};
 use pyo3::prelude::*;
 
 use crate::call::{Table, in_memory, interruptible, parse};
@@ -41,16 +40,7 @@ pub fn study(
         now => progress.call1((now,)).map(drop),
     };
     interruptible(py, tick, move |interrupted| {
-        let loaded =
-            read_cohort_with_priors(&inputs, &priors, bioexpl::uses_unlabelled(&settings.models, &priors))?;
-        let mut options = toml::Table::try_from(&inputs)?;
-        options.extend(toml::Table::try_from(&priors)?);
-        let notes = loaded
-            .notes
-            .into_iter()
-            .map(|Note { subject, count, note }| NoteRow { subject, count, note })
-            .collect();
-        let provenance = Provenance { inputs: options, files: loaded.files, notes };
+        let (loaded, provenance) = bioexpl::read_inputs(&inputs, &priors, &settings.models)?;
         let watch = |Progress { done, total }| {
             percent.fetch_max(100 * done / total.max(1), Ordering::Relaxed);
             !interrupted.load(Ordering::Relaxed)

@@ -1,6 +1,7 @@
 """The installed package, against the command line, SciPy and PyTorch."""
 
 import copy
+import io
 import os
 import pickle
 import re
@@ -100,6 +101,11 @@ def test_bad_input_raises_the_usual_exceptions(cohort):
             "rescale",
             lambda: bioexpl.SurvivalModel("ridge").fit(features, outcome).predict(2**features),
         ),
+        (
+            ValueError,
+            "value",
+            lambda: bioexpl.SurvivalModel("ridge").fit(features, outcome).predict(features.shift()),
+        ),
         (ValueError, "manhattan", lambda: bioexpl.pdist(features, "manhattan")),
         (ValueError, "event", lambda: bioexpl.metrics.c_index([[1, 2], [2, 1]], [0, 1])),
     ):
@@ -172,6 +178,36 @@ def test_the_readme_runs(tmp_path, monkeypatch):
     names = {}
     exec("\n".join(blocks), names)
     assert names["results"].comparisons["verdict"][0] == "helped"
+
+
+def test_a_multiomics_model_with_batches_is_explained_as_by_the_command_line(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    command("simulate multiomics --samples 70 --genes 200 --out .")
+    labels, *tables = (
+        pd.read_csv(f"{name}.tsv", sep="\t", index_col=0) for name in ("labels", "mrna", "protein")
+    )
+    x = pd.concat(dict(zip(("mrna", "protein"), tables, strict=True)), axis=1).sort_index()
+    x["plate"] = labels["plate"] = pd.Series(np.resize(["one", "two"], len(x)), x.index)
+    labels.loc[x.index].to_csv("plates.tsv", sep="\t")
+    given = "--features mrna.tsv protein.tsv --batch plate"
+    command(f"train {given} --outcome plates.tsv --pathways pathways.gmt --epochs 3 --out model")
+    ours = bioexpl.Classifier(batch="plate", options={"pathways": "pathways.gmt", "epochs": 3})
+    ours.fit(x, labels["label"][x.index])
+
+    def printed(arguments):
+        table = io.StringIO(command(f"{arguments} {given} --clinical plates.tsv"))
+        return pd.read_csv(table, sep="\t", index_col=0)
+
+    for level in ("gene", "modality", "pathway"):
+        expected = printed(f"explain model --by {level} --steps 4").pivot(columns=level, values="attribution")
+        for model in (ours, bioexpl.load("model", batch="plate")):
+            found = model.explain(x[::-1], level, steps=4)
+            np.testing.assert_allclose(
+                found.loc[expected.index, expected.columns], expected, rtol=1e-4, atol=1e-6
+            )
+    np.testing.assert_allclose(ours.uncertainty(x), printed("predict model")["uncertainty"], rtol=1e-5)
+    with pytest.raises(ValueError, match="plate"):
+        ours.predict(x[["mrna"]])
 
 
 def test_several_tables_are_studied_with_pathways(tmp_path, monkeypatch):

@@ -24,6 +24,16 @@ pub struct Provenance {
 impl Provenance {
     /// The entries that this adds to `study.toml`.
     pub(crate) fn record(&self) -> Result<toml::Table> {
+        Ok([
+            ("inputs".to_owned(), self.inputs.clone().into()),
+            ("sha256".to_owned(), self.checksums()?.into()),
+        ]
+        .into_iter()
+        .collect())
+    }
+
+    /// Each file's path and SHA-256.
+    pub(crate) fn checksums(&self) -> Result<toml::Table> {
         let mut checksums = toml::Table::new();
         for path in self.files.iter().filter(|path| path.is_file()) {
             let mut digest = Sha256::new();
@@ -32,9 +42,7 @@ impl Provenance {
                 .map_err(StudyError::file(path))?;
             checksums.insert(path.display().to_string(), format!("{:x}", digest.finalize()).into());
         }
-        Ok([("inputs".to_owned(), self.inputs.clone().into()), ("sha256".to_owned(), checksums.into())]
-            .into_iter()
-            .collect())
+        Ok(checksums)
     }
 
     pub(crate) fn add_notes(&self, results: &mut Results) {

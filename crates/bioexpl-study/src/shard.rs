@@ -51,6 +51,8 @@ struct Part {
     fingerprint: String,
     /// What relative input paths start from.
     ran_in: PathBuf,
+    /// The input files, by which a merge says what is gone or has changed.
+    sha256: toml::Table,
 }
 
 impl Part {
@@ -66,6 +68,22 @@ impl Part {
             )
         };
         part.filter(|part| part.shard.is_valid()).ok_or_else(|| StudyError::Merge(unfinished()))
+    }
+
+    /// Why a study that was read as `now` says is not this part's.
+    fn difference(&self, now: &Provenance) -> Result<String> {
+        let mut files = now.checksums()?;
+        files.retain(|_, checksum| self.sha256.values().all(|known| known != checksum));
+        Ok(if files.is_empty() {
+            "the options, the names of the tables or lists, or the version of bioexpl differ from the shards'; \
+             give a renamed file as OLD_NAME=PATH"
+                .into()
+        } else {
+            format!(
+                "these inputs have changed since the shards ran: {}; restore them, or run the shards again",
+                listed(files.keys())
+            )
+        })
     }
 
     /// The parts of `folders`, if they are each shard of one study exactly once.
@@ -115,9 +133,12 @@ impl Shard {
         unit % self.count + 1 == self.index
     }
 
-    /// Refuses missing, repeated and mismatched shards, and returns the working directory that the first ran in.
-    pub fn check_set(folders: &[PathBuf]) -> Result<PathBuf> {
-        Ok(Part::read_set(folders)?.swap_remove(0).ran_in)
+    /// Refuses missing, repeated and mismatched shards. Returns the working directory that the first ran in, if
+    /// the paths of its input files still hold from there.
+    pub fn check_set(folders: &[PathBuf]) -> Result<Option<PathBuf>> {
+        let Part { ran_in, sha256, .. } = Part::read_set(folders)?.swap_remove(0);
+        let holds = ran_in.is_dir() && sha256.keys().all(|file| ran_in.join(file).is_file());
+        Ok(holds.then_some(ran_in))
     }
 }
 
@@ -137,6 +158,7 @@ impl Study<'_> {
             destination.force,
             provenance,
         )?;
+        let sha256 = provenance.checksums()?;
         let own: Vec<Unit> = self
             .units()
             .into_iter()
@@ -148,6 +170,7 @@ impl Study<'_> {
         let part = Part {
             shard,
             fingerprint,
+            sha256,
             ran_in: std::env::current_dir().map_err(StudyError::file(Path::new(".")))?,
         };
         let record = Record {
@@ -172,9 +195,7 @@ impl Study<'_> {
     ) -> Result<Results> {
         let parts = Part::read_set(shards)?;
         if parts[0].fingerprint != self.fingerprint(machine) {
-            return Err(StudyError::Merge(
-                "the input files or the version of bioexpl have changed since the shards ran".into(),
-            ));
+            return Err(StudyError::Merge(parts[0].difference(provenance)?));
         }
         let mut finished = Vec::new();
         for (index, unit) in self.units().into_iter().enumerate() {

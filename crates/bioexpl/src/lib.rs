@@ -1,7 +1,16 @@
 //! The command line: parse, call, print. It is a library so that the Python package can offer it too.
+//!
+//! ```
+//! let folder = tempfile::tempdir()?;
+//! let words = ["bioexpl", "simulate", "paper", "--out"].map(Into::into);
+//! assert_eq!(bioexpl::run([&words[..], &[folder.path().into()]].concat()), 0);
+//! assert!(folder.path().join("features.tsv").is_file());
+//! # Ok::<(), std::io::Error>(())
+//! ```
 
 mod commands;
 mod config;
+mod inputs;
 mod output;
 mod progress;
 
@@ -9,7 +18,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::Parser;
-pub use commands::uses_unlabelled;
+pub use inputs::{SampleRequest, read_inputs};
 
 /// Does a list of known genes improve a patient model?
 #[derive(Parser)]

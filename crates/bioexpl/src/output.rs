@@ -7,17 +7,16 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use bioexpl_data::{Block, Outcome};
 use bioexpl_io::Note;
-use bioexpl_report::{Cell, NoteRow, TableWriter, write_atomically};
+use bioexpl_report::{Cell, TableWriter, write_atomically};
 
 /// Unlike `eprintln!`, it does not panic when nobody is listening.
 pub fn say(words: impl Display) {
     let _ = writeln!(io::stderr(), "{words}");
 }
 
-/// Prints what was dropped, merged or decided, and returns it for a report.
-pub fn tell(notes: Vec<Note>) -> Vec<NoteRow> {
+/// Prints what was dropped, merged or decided.
+pub fn tell(notes: &[Note]) {
     notes.iter().for_each(|note| say(format_args!("note: {note}")));
-    notes.into_iter().map(|Note { subject, count, note }| NoteRow { subject, count, note }).collect()
 }
 
 /// As when the output goes to `head`.

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -18,12 +18,30 @@ from ._inputs import File, GeneList, Inputs
 
 
 def _frame(x: ArrayLike) -> pd.DataFrame:
-    """Rows are named by position, since scikit-learn pairs them with outcomes and results that way."""
-    if isinstance(x, pd.DataFrame) or hasattr(x, "to_df"):
-        frame = x.to_df() if hasattr(x, "to_df") else x
-    else:
-        frame = pd.DataFrame(x.toarray() if hasattr(x, "toarray") else x, copy=False).add_prefix("x")
-    return frame.set_axis([f"row{row:06}" for row in range(len(frame))]).rename_axis("sample")
+    if isinstance(x, pd.DataFrame):
+        return x
+    if hasattr(x, "to_df"):
+        return x.to_df()
+    return pd.DataFrame(x.toarray() if hasattr(x, "toarray") else x, copy=False).add_prefix("x")
+
+
+def _parts(x: ArrayLike, batch: str | None) -> tuple[dict[str, pd.DataFrame], pd.DataFrame]:
+    """The tables of features, and one of samples with any `batch`.
+
+    Rows are named by position, since scikit-learn pairs them with outcomes and results that way.
+    """
+    frame = _frame(x)
+    samples = pd.DataFrame(index=pd.Index([f"row{row:09}" for row in range(len(frame))], name="sample"))
+    if batch is not None:
+        holder = frame if x is frame else getattr(x, "obs", frame)
+        if batch not in holder:
+            raise ValueError(f"the batch column {batch!r} is not among the columns")
+        samples["batch"] = holder[batch].to_numpy()
+        frame = frame.loc[:, frame.columns.get_level_values(0) != batch]
+    frame = frame.set_axis(samples.index)
+    if frame.columns.nlevels == 1:
+        return {"features": frame}, samples
+    return {str(name): frame[name] for name in frame.columns.unique(0)}, samples
 
 
 class _Estimator(BaseEstimator):
@@ -33,57 +51,83 @@ class _Estimator(BaseEstimator):
         strategy: str | None = None,
         genes: GeneList | None = None,
         *,
+        batch: str | None = None,
         seed: int = 0,
         threads: int | None = None,
         options: Mapping[str, object] | None = None,
     ) -> None:
-        """`options` holds other options of `bioexpl train`. An array's columns are named x0, x1, ..."""
+        """`options` holds other options of `bioexpl train`.
+
+        `x` is a frame, an AnnData, or an array whose columns are then named x0, x1, ... Several modalities
+        are one frame with two levels of columns: `pd.concat({"mrna": mrna, "protein": protein}, axis=1)`.
+        `batch` names a column of the frame, or of an AnnData's `obs`, whose batches ComBat corrects for.
+        """
         self.model, self.strategy, self.genes = model, strategy, genes
-        self.seed, self.threads, self.options = seed, threads, options
+        self.batch, self.seed, self.threads, self.options = batch, seed, threads, options
 
     def _fit(self, x: ArrayLike, outcome: Mapping[str, ArrayLike]) -> Self:
-        frame = _frame(x)
+        tables, samples = _parts(x, self.batch)
         columns = {f"outcome_{name}": values for name, values in outcome.items()}
         options = {"model": self.model, "strategy": self.strategy, "seed": self.seed, "threads": self.threads}
         with TemporaryDirectory() as folder:
             inputs = Inputs(folder)
-            inputs.add_features(frame)
+            inputs.add_features(tables)
             inputs.add_genes(self.genes)
-            inputs.add_options({"outcome": pd.DataFrame(columns, index=frame.index)})
+            inputs.add_options({"outcome": samples.assign(**columns), "batch": samples.columns})
             inputs.add_options(
                 {name: f"outcome_{name}" for name in outcome} | options | dict(self.options or {})
             )
             self.model_, self.notes_ = _native.Model.train(inputs.arguments, inputs.tables)
-        self.n_features_in_ = frame.shape[1]
+        self.n_features_in_ = sum(table.shape[1] for table in tables.values())
         return self
 
     @contextmanager
-    def _inputs(self, x: ArrayLike, rescale: bool) -> Iterator[Inputs]:
+    def _inputs(self, x: ArrayLike, rescale: bool, **more: object) -> Iterator[Inputs]:
         check_is_fitted(self)
         reading = {"gene_table", "feature_map", "missing"}
         options = {name: value for name, value in (self.options or {}).items() if name in reading}
+        tables, samples = _parts(x, self.batch)
+        if self.batch is not None and not rescale:
+            options |= {"clinical": samples, "batch": "batch"}
         with TemporaryDirectory() as folder:
             inputs = Inputs(folder)
-            inputs.add_features(_frame(x))
-            inputs.add_options({"rescale": rescale, "threads": self.threads, **options})
+            inputs.add_features(tables)
+            inputs.add_options({"rescale": rescale, "threads": self.threads, **options, **more})
             yield inputs
 
     def _predict(
         self, x: ArrayLike, rescale: bool, times: Sequence[float] = ()
     ) -> tuple[NDArray[Any], NDArray[Any]]:
         with self._inputs(x, rescale) as inputs:
-            _, notes, (values, details) = self.model_.predict(inputs.arguments, inputs.tables, list(times))
+            notes, (values, details) = self.model_.predict(inputs.arguments, inputs.tables, list(times))
         _warn(notes)
         return np.array(values), np.array(details).T
 
-    def explain(self, x: ArrayLike, *, rescale: bool = False) -> pd.DataFrame:
-        """Samples by genes: Integrated Gradients from the training mean."""
+    def uncertainty(self, x: ArrayLike, *, rescale: bool = False) -> NDArray[np.float64]:
+        """For BioGraphAI: the entropy of the classes, from 0 to 1, or the SD of the log risk or target."""
         with self._inputs(x, rescale) as inputs:
-            _, notes, (genes, attributions) = self.model_.explain(inputs.arguments, inputs.tables)
+            notes, values = self.model_.uncertainty(inputs.arguments, inputs.tables)
+        if values is None:
+            raise ValueError("only the model biographai gives an uncertainty")
         _warn(notes)
-        return pd.DataFrame(
-            attributions, columns=genes, index=x.index if isinstance(x, pd.DataFrame) else None
-        )
+        return np.array(values)
+
+    def explain(
+        self,
+        x: ArrayLike,
+        by: Literal["gene", "modality", "pathway"] = "gene",
+        *,
+        steps: int | None = None,
+        rescale: bool = False,
+    ) -> pd.DataFrame:
+        """Samples by genes or modalities: Integrated Gradients from the training mean, at `steps` points.
+
+        By pathway, which needs BioGraphAI, the attributions do not add up to the prediction.
+        """
+        with self._inputs(x, rescale, by=by, steps=steps) as inputs:
+            notes, (names, attributions) = self.model_.explain(inputs.arguments, inputs.tables)
+        _warn(notes)
+        return pd.DataFrame(attributions, index=_frame(x).index, columns=names)
 
     def save(self, path: File, *, force: bool = False) -> None:
         """Writes a model file, which the command line reads too. `force` replaces an existing one."""
@@ -159,10 +203,14 @@ class Regressor(RegressorMixin, _Estimator):
         return self._predict(x, rescale)[0]
 
 
-def load(path: File) -> SurvivalModel | Classifier | Regressor:
-    """Opens a model file from `save` or `bioexpl train`, as a fitted estimator."""
+def load(path: File, **parameters: object) -> SurvivalModel | Classifier | Regressor:
+    """Opens a model file from `save` or `bioexpl train`, as a fitted estimator.
+
+    `parameters` are the estimator's, such as the `batch` column for a model that corrects for batches.
+    """
     model = _native.Model(Path(path).read_bytes())
     estimator = SurvivalModel() if model.is_survival else Classifier() if model.classes else Regressor()
+    estimator.set_params(**parameters)
     estimator.model_ = model
     if isinstance(estimator, Classifier):
         estimator.classes_ = np.array(model.classes)

@@ -35,9 +35,10 @@ def _survival(y: ArrayLike) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
         time, event = table.T
     else:
         raise ValueError("a survival outcome needs a time and an event for each sample")
-    if not np.isin(event, (0, 1)).all():
+    event = np.asarray(event)
+    if event.dtype != bool and not ((event == 0) | (event == 1)).all():
         raise ValueError("each event must be 1 or True (observed), or 0 or False (censored)")
-    return _vector(time), np.asarray(event, dtype=bool)
+    return _vector(time), event.astype(bool, copy=False)
 
 
 def c_index(y: ArrayLike, risk: ArrayLike) -> float:

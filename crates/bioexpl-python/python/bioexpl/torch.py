@@ -20,8 +20,10 @@ def _array(rows: torch.Tensor) -> NDArray[Any]:
 
 class _Fused(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: FunctionCtx, latent: torch.Tensor, target: _native.Alignment) -> torch.Tensor:
-        loss, collapsed, gradient = target.evaluate(_array(latent))
+    def forward(
+        ctx: FunctionCtx, latent: torch.Tensor, target: _native.Alignment, parallel: bool
+    ) -> torch.Tensor:
+        loss, collapsed, gradient = target.evaluate(_array(latent), parallel)
         if collapsed and len(latent) > 1:
             warnings.warn("the latent layer has collapsed: all its rows are the same", stacklevel=2)
         ctx.save_for_backward(torch.from_numpy(gradient).to(latent))
@@ -29,8 +31,8 @@ class _Fused(torch.autograd.Function):
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: FunctionCtx, outer: torch.Tensor) -> tuple[torch.Tensor, None]:
-        return outer * ctx.saved_tensors[0], None
+    def backward(ctx: FunctionCtx, outer: torch.Tensor) -> tuple[torch.Tensor, None, None]:
+        return outer * ctx.saved_tensors[0], None, None
 
 
 class AlignmentLoss(torch.nn.Module):
@@ -42,7 +44,8 @@ class AlignmentLoss(torch.nn.Module):
 
         loss = task_loss + 0.1 * AlignmentLoss()(hidden, x[:, curated])
 
-    For full-batch training, give `knowledge` here, so that its distances are computed once.
+    For full-batch training, give `knowledge` here, so that its distances are computed once. `parallel` uses
+    every core.
     """
 
     def __init__(
@@ -50,10 +53,12 @@ class AlignmentLoss(torch.nn.Module):
         knowledge: torch.Tensor | None = None,
         geometry: Literal["euclidean", "cosine"] = "euclidean",
         reduction: Literal["sum", "mean"] = "sum",
+        *,
+        parallel: bool = False,
     ) -> None:
         super().__init__()
         self.knowledge = None if knowledge is None else knowledge.detach().clone()
-        self.geometry, self.reduction = geometry, reduction
+        self.geometry, self.reduction, self.parallel = geometry, reduction, parallel
         self._target: _native.Alignment | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -61,10 +66,11 @@ class AlignmentLoss(torch.nn.Module):
 
     def forward(self, latent: torch.Tensor, knowledge: torch.Tensor | None = None) -> torch.Tensor:
         if knowledge is not None:
-            return _Fused.apply(latent, _native.Alignment(_array(knowledge), self.geometry, self.reduction))
+            target = _native.Alignment(_array(knowledge), self.geometry, self.reduction)
+            return _Fused.apply(latent, target, self.parallel)
         if self.knowledge is None:
             raise TypeError("give the curated columns, here or to the constructor")
         self._target = self._target or _native.Alignment(
             _array(self.knowledge), self.geometry, self.reduction
         )
-        return _Fused.apply(latent, self._target)
+        return _Fused.apply(latent, self._target, self.parallel)

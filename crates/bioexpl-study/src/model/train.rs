@@ -1,6 +1,8 @@
 //! Training one model as a study would, on all the samples.
 
 use std::collections::HashSet;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use bioexpl_data::{Block, Cohort, GeneList, Outcome, Seed, Split};
 use ndarray::Axis;
@@ -10,7 +12,7 @@ use crate::error::{Result, require};
 use crate::fit::{Fold, Readout, check_priors};
 use crate::score::usual_times;
 use crate::study::{check_model, check_strategy, usual_model};
-use crate::{Fitting, Machine, ModelKind, Strategy};
+use crate::{Fitting, Machine, ModelKind, Strategy, StudyError};
 
 /// Trains on every sample, or on the training rows of a fixed split.
 ///
@@ -24,26 +26,7 @@ pub fn train(
     fitting: &Fitting,
     machine: &Machine,
 ) -> Result<TrainedModel> {
-    require(
-        cohort.covariates().is_empty(),
-        "--covariates",
-        "a saved model uses features only; give them as another --features table",
-    )?;
-    let model = model.unwrap_or(usual_model(cohort));
-    check_priors(cohort, fitting, &[model])?;
-    let strategy = strategy.unwrap_or(if list.is_some() { Strategy::Focus } else { Strategy::Baseline });
-    let split = Split::from_mask(
-        (0..cohort.samples().len()).map(|row| cohort.fixed_test().is_some_and(|test| test[row])),
-    );
-    let split = Split { test: Vec::new(), ..split };
-    let fitting = fitting.resolved(cohort, split.train.len())?;
-    let list =
-        list.map(|list| list.columns(cohort).map(|columns| (list.name.clone(), columns))).transpose()?;
-    let engine = machine.engine()?;
-    machine.pool()?.install(|| {
-        let fold = Fold::new(cohort, &split, &fitting, &[model], Seed(fitting.seed), engine)?;
-        TrainedModel::fit(cohort, &fold, model, strategy, list.as_ref())
-    })
+    TrainedModel::train_until(&Arc::default(), cohort, list, model, strategy, fitting, machine)
 }
 
 /// The cohort with only those features that `others` measures too, for a model that is to run on both.
@@ -84,6 +67,41 @@ pub fn shared_features(cohort: &Cohort, others: &[Block]) -> Result<Cohort> {
 }
 
 impl TrainedModel {
+    /// As [`train`], but it ends with [`StudyError::Stopped`] if it finds `stop` set.
+    pub fn train_until(
+        stop: &Arc<AtomicBool>,
+        cohort: &Cohort,
+        list: Option<&GeneList>,
+        model: Option<ModelKind>,
+        strategy: Option<Strategy>,
+        fitting: &Fitting,
+        machine: &Machine,
+    ) -> Result<Self> {
+        require(
+            cohort.covariates().is_empty(),
+            "--covariates",
+            "a saved model uses features only; give them as another --features table",
+        )?;
+        let model = model.unwrap_or(usual_model(cohort));
+        check_priors(cohort, fitting, &[model])?;
+        let strategy = strategy.unwrap_or(if list.is_some() { Strategy::Focus } else { Strategy::Baseline });
+        let split = Split::from_mask(
+            (0..cohort.samples().len()).map(|row| cohort.fixed_test().is_some_and(|test| test[row])),
+        );
+        let split = Split { test: Vec::new(), ..split };
+        let fitting = fitting.resolved(cohort, split.train.len())?;
+        let list =
+            list.map(|list| list.columns(cohort).map(|columns| (list.name.clone(), columns))).transpose()?;
+        let engine = machine.engine()?;
+        let carry_on = || if stop.load(Ordering::Relaxed) { Err(StudyError::Stopped) } else { Ok(()) };
+        machine.pool()?.install(|| {
+            carry_on()?;
+            let fold = Fold::new(cohort, &split, &fitting, &[model], Seed(fitting.seed), engine)?;
+            carry_on()?;
+            Self::fit(cohort, &fold, model, strategy, list.as_ref())
+        })
+    }
+
     pub(crate) fn fit(
         cohort: &Cohort,
         fold: &Fold<'_>,

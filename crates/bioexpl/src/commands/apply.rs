@@ -5,28 +5,18 @@ use std::{fs, io};
 
 use anyhow::{Context, Result};
 use bioexpl_attribution::IntegratedGradients;
-use bioexpl_data::Feature;
-use bioexpl_io::{FeatureRequest, read_batches, read_features};
 use bioexpl_report::{Cell, Prediction, TableWriter};
 use bioexpl_study::{Forecast, Level, Machine, NewSamples, TrainedModel};
 
+use crate::SampleRequest;
 use crate::output::{say, tell};
 
 #[derive(clap::Args)]
 struct Inputs {
     /// A model that `bioexpl train` saved
     model_file: PathBuf,
-    /// Standardise the new cohort by itself, for another platform. Each result then depends on the other samples
-    #[arg(long)]
-    rescale: bool,
-    /// For a model that was trained with --batch: the column of --clinical that names each sample's batch
-    #[arg(long, value_name = "COLUMN", requires = "clinical")]
-    batch: Option<String>,
-    /// The table that holds --batch
-    #[arg(long, value_name = "FILE", requires = "batch")]
-    clinical: Option<PathBuf>,
-    #[command(flatten, next_help_heading = "Inputs")]
-    features: FeatureRequest,
+    #[command(flatten)]
+    samples: SampleRequest,
 }
 
 impl Inputs {
@@ -34,22 +24,9 @@ impl Inputs {
         let place = || self.model_file.display().to_string();
         let model =
             TrainedModel::from_bytes(&fs::read(&self.model_file).with_context(place)?).with_context(place)?;
-        let known: Vec<Feature> = model.features().cloned().collect();
-        let loaded = read_features(&self.features, &known)?;
-        tell(loaded.notes);
-        let files = || self.features.features.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
-        let batches = self.clinical.as_ref().zip(self.batch.as_ref());
-        let batches =
-            batches.map(|(path, column)| read_batches(path, column, &loaded.samples)).transpose()?;
-        let samples = model.prepare_batches(
-            &loaded.samples,
-            &loaded.blocks,
-            &batches.unwrap_or_default(),
-            self.rescale,
-        );
-        let samples = samples.with_context(files)?;
+        let (names, samples) = self.samples.read(&model, tell)?;
         samples.notes.iter().for_each(|note| say(format_args!("note: {note}")));
-        Ok((model, loaded.samples, samples))
+        Ok((model, names, samples))
     }
 }
 

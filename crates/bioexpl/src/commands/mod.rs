@@ -15,9 +15,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use bioexpl_io::PriorRequest;
 use bioexpl_report::{Results, write_report};
-use bioexpl_study::ModelKind;
 use clap::{CommandFactory, Subcommand};
 
 use crate::output::say;
@@ -35,11 +33,15 @@ pub enum Command {
     Fetch(fetch::Options),
     Simulate(simulate::Options),
     /// Redraw a study's report.html and figures from its tables
+    #[command(after_help = "Example:\n  bioexpl report results")]
     Report {
         /// The folder of a finished study
         dir: PathBuf,
     },
     /// Print a completion script for a shell
+    #[command(after_help = "Examples:
+  source <(bioexpl completions bash)
+  bioexpl completions fish > ~/.config/fish/completions/bioexpl.fish")]
     Completions {
         /// The shell
         shell: clap_complete::Shell,
@@ -71,10 +73,4 @@ impl Command {
             }
         }
     }
-}
-
-/// Whether BioGraphAI is among the chosen models, or is the default.
-pub fn uses_unlabelled(models: &[ModelKind], priors: &PriorRequest) -> bool {
-    models.contains(&ModelKind::Biographai)
-        || models.is_empty() && (priors.pathways.is_some() || priors.network.is_some())
 }

@@ -6,6 +6,7 @@ use bioexpl_io::{OutcomeRequest, read_scored};
 use bioexpl_report::{write_rows, write_validation};
 use bioexpl_study::{Machine, validate};
 
+use crate::inputs::note_rows;
 use crate::output::{refuse_to_replace, say, tell};
 
 /// Score any table of predictions against what happened
@@ -46,7 +47,7 @@ impl Options {
             refuse_to_replace(&[dir.join("report.html"), dir.join("figures")], self.force)?;
         }
         let scored = read_scored(&self.predictions, &self.outcome)?;
-        let notes = tell(scored.notes);
+        tell(&scored.notes);
         let outcome = (&scored.outcome, scored.time_unit);
         let validation = validate(
             &scored.samples,
@@ -58,7 +59,7 @@ impl Options {
         );
         let mut validation = validation.with_context(|| self.predictions.display().to_string())?;
         validation.notes.iter().for_each(|note| say(format_args!("note: {}", note.note)));
-        validation.notes.splice(..0, notes);
+        validation.notes.splice(..0, note_rows(&scored.notes));
         if let Some(dir) = &self.report {
             write_validation(&validation, dir)?;
             say(format_args!("Report: {}", dir.join("report.html").display()));

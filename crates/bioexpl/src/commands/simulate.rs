@@ -11,6 +11,9 @@ use crate::output::{feature_table, outcome_table, tell, write_files};
 
 /// Write a cohort whose truth is known: features.tsv, outcome.tsv and genes.txt
 #[derive(Args)]
+#[command(after_help = "Examples:
+  bioexpl simulate survival --out demo
+  bioexpl simulate multiomics --out omics")]
 pub struct Options {
     #[command(subcommand)]
     kind: Kind,
@@ -19,6 +22,9 @@ pub struct Options {
 #[derive(Subcommand)]
 enum Kind {
     /// Survival that depends on some genes of a list. uninformative.txt is a list that holds none of them
+    #[command(after_help = "Examples:
+  bioexpl simulate survival --samples 500 --out demo
+  bioexpl simulate survival --features rna.tsv.gz --risk-sd 0 --out no-signal")]
     Survival {
         #[command(flatten)]
         common: Common,
@@ -42,6 +48,7 @@ enum Kind {
         risk_sd: f64,
     },
     /// The regression problem of the BioExPL paper: 1,000 samples, 100 features, and a list of three
+    #[command(after_help = "Example:\n  bioexpl simulate paper --out paper")]
     Paper {
         #[command(flatten)]
         common: Common,
@@ -50,6 +57,7 @@ enum Kind {
         form: Form,
     },
     /// Three classes that differ in six planted pathways, measured in three modalities, with every kind of prior
+    #[command(after_help = "Example:\n  bioexpl simulate multiomics --samples 200 --out omics")]
     Multiomics {
         #[command(flatten)]
         common: Common,
@@ -101,7 +109,7 @@ impl Options {
                         let request =
                             FeatureRequest { features: vec![path.into()], ..FeatureRequest::default() };
                         let mut loaded = read_features(&request, &[])?;
-                        tell(loaded.notes);
+                        tell(&loaded.notes);
                         (loaded.samples, loaded.blocks.swap_remove(0))
                     }
                 };

@@ -2,13 +2,13 @@ use std::io;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use bioexpl_io::{CohortRequest, PriorRequest, read_cohort_with_priors};
-use bioexpl_report::words::{counted, p_value, signed};
-use bioexpl_report::{Results, Verdict, write_rows};
-use bioexpl_study::{Destination, Machine, Provenance, Settings, Shard, Study};
+use bioexpl_io::{CohortRequest, PriorRequest};
+use bioexpl_report::words::{counted, p_value, setting, signed};
+use bioexpl_report::{Results, SummaryRow, Verdict, write_rows};
+use bioexpl_study::{Destination, Machine, Settings, Shard, Study};
 
 use crate::output::{say, tell};
-use crate::progress;
+use crate::{progress, read_inputs};
 
 /// Cross-validate models with and without a gene list, and say whether it helped
 #[derive(clap::Args)]
@@ -39,11 +39,8 @@ impl Options {
 
     /// With `shards`, their stored work stands in for the run.
     pub fn run_or_merge(self, shards: &[PathBuf]) -> Result<()> {
-        let unlabelled = super::uses_unlabelled(&self.settings.models, &self.priors);
-        let loaded = read_cohort_with_priors(&self.inputs, &self.priors, unlabelled)?;
-        let mut inputs = toml::Table::try_from(&self.inputs)?;
-        inputs.extend(toml::Table::try_from(&self.priors)?);
-        let provenance = Provenance { inputs, files: loaded.files, notes: tell(loaded.notes) };
+        let (loaded, provenance) = read_inputs(&self.inputs, &self.priors, &self.settings.models)?;
+        tell(&loaded.notes);
         let cohort = &loaded.cohort;
         let study = Study::new(cohort, &loaded.lists, &self.settings)?;
         let (samples, features) =
@@ -55,14 +52,11 @@ impl Options {
             progress.show(now);
             true
         };
+        let (destination, machine) = (&self.destination, &self.machine);
         let results = match self.shard {
-            Some(shard) => {
-                return Ok(study.run_shard(shard, &self.destination, &provenance, &self.machine, &watch)?);
-            }
-            None if shards.is_empty() => {
-                study.run_in(&self.destination, &provenance, &self.machine, &watch)?
-            }
-            None => study.merge(shards, &self.destination, &provenance, &self.machine)?,
+            _ if !shards.is_empty() => study.merge(shards, destination, &provenance, machine)?,
+            Some(shard) => return Ok(study.run_shard(shard, destination, &provenance, machine, &watch)?),
+            None => study.run_in(destination, &provenance, machine, &watch)?,
         };
         drop(progress);
         print(&results)?;
@@ -73,11 +67,12 @@ impl Options {
 
 fn print(results: &Results) -> Result<()> {
     let main = results.summary.iter().filter(|row| row.metric == results.description.main_metric);
-    let short = |value: f64| format!("{value:.3e}").parse().unwrap_or(value);
-    let rounded = |row: &bioexpl_report::SummaryRow| bioexpl_report::SummaryRow {
-        mean: short(row.mean),
-        low: row.low.map(short),
-        high: row.high.map(short),
+    // Three significant digits, as a number that other programs can read.
+    let shown = |value: f64| setting(value).replace('−', "-").parse().unwrap_or(value);
+    let rounded = |row: &SummaryRow| SummaryRow {
+        mean: shown(row.mean),
+        low: row.low.map(shown),
+        high: row.high.map(shown),
         ..row.clone()
     };
     write_rows(io::stdout().lock(), &main.map(rounded).collect::<Vec<_>>()).map(drop)?;

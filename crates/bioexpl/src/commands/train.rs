@@ -2,14 +2,13 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use bioexpl_data::Feature;
-use bioexpl_io::{
-    CohortRequest, FeatureRequest, Loaded, PriorRequest, read_cohort_with_priors, read_features,
-};
+use bioexpl_io::{CohortRequest, FeatureRequest, Loaded, PriorRequest, read_features};
 use bioexpl_report::words::counted;
 use bioexpl_report::write_atomically;
 use bioexpl_study::{Fitting, Machine, ModelKind, Strategy, shared_features, train};
 
 use crate::output::{refuse_to_replace, say, tell};
+use crate::read_inputs;
 
 /// Train one model on all samples, and save it
 #[derive(clap::Args)]
@@ -44,10 +43,9 @@ pub struct Options {
 impl Options {
     pub fn run(self) -> Result<()> {
         refuse_to_replace(&[&self.out], self.force)?;
-        let unlabelled = super::uses_unlabelled(self.model.as_slice(), &self.priors);
-        let Loaded { mut cohort, lists, notes, .. } =
-            read_cohort_with_priors(&self.inputs, &self.priors, unlabelled)?;
-        tell(notes);
+        let (Loaded { mut cohort, lists, notes, .. }, _) =
+            read_inputs(&self.inputs, &self.priors, self.model.as_slice())?;
+        tell(&notes);
         ensure!(
             lists.len() <= 1,
             "--genes gives {} lists, and a model takes one; compare them with `bioexpl study`",

@@ -53,6 +53,7 @@ fn the_command_reference_is_current() {
     let mut pending = subcommands(&overview, "");
     while let Some(command) = pending.pop() {
         let help = desk.run(&format!("{command} -h"));
+        assert!(help.contains("\nExample"), "`{command} --help` has no example");
         page += &format!("\n## {command}\n\n```text\n{help}```\n");
         pending.extend(subcommands(&help, &format!("{command} ")));
     }

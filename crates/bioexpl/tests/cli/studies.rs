@@ -81,7 +81,31 @@ fn shards_merge_into_the_same_study() {
     assert_same_tables(&desk, "whole", "merged");
     assert_eq!(desk.read("whole/study.toml"), desk.read("merged/study.toml"));
     desk.edit("features.tsv", "features.tsv", |rows| rows[1][1] = "0".into());
-    desk.refuses("merge part1 part2 part3 --out again", "have changed");
+    desk.refuses("merge part1 part2 part3 --out again", "changed since the shards ran: features.tsv");
+}
+
+#[test]
+fn a_merge_finds_inputs_that_have_moved_or_says_how_to_name_them() {
+    let desk = Desk::with_cohort();
+    let study = format!("study {INPUTS} --models ridge --repeats 1 --random-lists 0");
+    let printed = desk.run(&format!("{study} --out whole"));
+    desk.run(&format!("{study} --shard 1/1 --out part"));
+    let moved = desk.path().join("moved");
+    let merges_from_there = |out: &str| {
+        let mut command = desk.command(&format!("merge ../part --out {out}"));
+        command.current_dir(&moved).output().unwrap().stdout == printed.as_bytes()
+    };
+    std::fs::create_dir(&moved).unwrap();
+    assert!(merges_from_there("before"));
+
+    for file in ["features.tsv", "outcome.tsv", "genes.txt"] {
+        std::fs::rename(desk.path().join(file), moved.join(file)).unwrap();
+    }
+    assert!(merges_from_there("after"));
+    desk.refuses("merge part --out merged", "If they have moved");
+    let merge = "merge part --out merged -- --features moved/features.tsv --outcome moved/outcome.tsv --genes moved/genes.txt";
+    desk.refuses(&format!("{merge} --seed 1"), "the options");
+    assert_eq!(desk.run(merge), printed);
 }
 
 #[test]

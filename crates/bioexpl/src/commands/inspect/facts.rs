@@ -2,13 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bioexpl_data::{Block, Cohort, CovariateValues, Outcome, Transform};
+use bioexpl_data::{Block, Cohort, CovariateValues, Outcome, Priors, Transform};
 use bioexpl_report::words::counted;
+use bioexpl_study::Fitting;
 
 pub type Facts = Vec<(String, String)>;
 
 pub fn fact(item: impl ToString, value: impl ToString) -> (String, String) {
     (item.to_string(), value.to_string())
+}
+
+fn distinct(values: impl IntoIterator<Item: Ord>) -> usize {
+    BTreeSet::from_iter(values).len()
 }
 
 fn range<T: Copy + PartialOrd + std::fmt::Display>(values: impl Iterator<Item = T>) -> String {
@@ -19,15 +24,13 @@ fn range<T: Copy + PartialOrd + std::fmt::Display>(values: impl Iterator<Item = 
 }
 
 pub fn design_facts(cohort: &Cohort) -> Facts {
-    let groups = cohort.groups().map(|groups| fact("groups", BTreeSet::from_iter(groups).len()));
+    let groups = cohort.groups().map(|groups| fact("groups", distinct(groups)));
     let test =
         cohort.fixed_test().map(|sides| fact("test samples", sides.iter().filter(|&&test| test).count()));
     let covariates = cohort.covariates().iter().map(|covariate| {
         let values = match &covariate.values {
             CovariateValues::Numbers(numbers) => range(numbers.iter().filter(|number| !number.is_nan())),
-            CovariateValues::Levels(levels) => {
-                counted(BTreeSet::from_iter(levels.iter().flatten()).len(), "level")
-            }
+            CovariateValues::Levels(levels) => counted(distinct(levels.iter().flatten()), "level"),
         };
         fact(format_args!("covariate {}", covariate.name), values)
     });
@@ -54,9 +57,34 @@ pub fn outcome_facts(cohort: &Cohort) -> Facts {
     }
 }
 
+/// Only measured genes count.
+pub fn prior_facts(priors: &Priors) -> Facts {
+    let Priors { pathways, network, markers, soft_labels, subgroups, batches, unlabelled } = priors;
+    let mut facts = Facts::new();
+    if !pathways.is_empty() {
+        let fewest = Fitting::default().omics.min_pathway_genes;
+        let large = pathways.iter().filter(|set| set.genes.len() >= fewest);
+        facts.extend([
+            fact("pathways", pathways.len()),
+            fact(format_args!("pathways of {fewest} or more measured genes"), large.count()),
+            fact("genes in a pathway", distinct(pathways.iter().flat_map(|set| &set.genes))),
+        ]);
+    }
+    let counts = [
+        ("network edges", network.len()),
+        ("genes in the network", distinct(network.iter().flat_map(|link| &link.genes))),
+        ("soft labels", soft_labels.len()),
+        ("subgroups", distinct(subgroups.values())),
+        ("batches", distinct(batches.values())),
+        ("unlabelled samples", unlabelled.samples.len()),
+    ];
+    facts.extend(counts.into_iter().filter(|(_, count)| *count > 0).map(|(item, count)| fact(item, count)));
+    facts.extend(markers.iter().map(|set| fact(format_args!("markers of {}", set.name), set.genes.len())));
+    facts
+}
+
 pub fn block_facts(block: &Block) -> Facts {
     let values = block.values();
-    let genes: BTreeSet<&String> = block.features().iter().flat_map(|feature| &feature.genes).collect();
     let missing = values.iter().filter(|value| value.is_nan()).count();
     let mut transforms = BTreeMap::new();
     for transform in Transform::detect(values, &Vec::from_iter(0..values.nrows())) {
@@ -68,7 +96,7 @@ pub fn block_facts(block: &Block) -> Facts {
     });
     let facts = [
         fact("features", block.features().len()),
-        fact("genes", genes.len()),
+        fact("genes", distinct(block.features().iter().flat_map(|feature| &feature.genes))),
         fact(
             "missing values",
             format_args!("{missing} ({:.1}%)", 100.0 * missing as f64 / values.len() as f64),

@@ -7,17 +7,19 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use bioexpl_data::{Block, Cohort, GeneList};
-use bioexpl_io::{Cause, CohortRequest, read_cohort, read_features, read_gene_lists};
+use bioexpl_io::{Cause, CohortRequest, IoError, PriorRequest, read_features, read_gene_lists};
 use bioexpl_report::{Cell, TableWriter};
 
-use self::facts::{Facts, block_facts, design_facts, fact, outcome_facts};
+use self::facts::{Facts, block_facts, design_facts, fact, outcome_facts, prior_facts};
 use crate::output::{say, tell};
+use crate::read_inputs;
 
 /// Show what is understood of your files, and all that is dropped or merged
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   bioexpl inspect --features rna.tsv.gz --outcome survival.tsv --genes known.txt
-  bioexpl inspect --features luad_tcga.tar.gz --write clean")]
+  bioexpl inspect --features luad_tcga.tar.gz --write clean
+  bioexpl inspect --features rna.tsv cnv.tsv --outcome labels.tsv --pathways reactome.gmt --network string.tsv")]
 pub struct Options {
     /// Save it in this folder, untransformed, as features.tsv, outcome.tsv and genes.txt
     #[arg(long, value_name = "DIR")]
@@ -27,6 +29,8 @@ pub struct Options {
     force: bool,
     #[command(flatten, next_help_heading = "Inputs")]
     inputs: CohortRequest,
+    #[command(flatten, next_help_heading = "Priors")]
+    priors: PriorRequest,
 }
 
 /// What was read.
@@ -40,9 +44,12 @@ struct Found<'a> {
 
 impl Options {
     pub fn run(self) -> Result<()> {
-        match read_cohort(&self.inputs) {
-            Ok(loaded) => {
-                tell(loaded.notes);
+        let lacks_outcome =
+            |error: &IoError| matches!(error.cause(), Cause::NoOutcome { .. } | Cause::NoOutcomeFile(_));
+        let needs_none = self.inputs.outcome == Default::default() && self.priors == Default::default();
+        match read_inputs(&self.inputs, &self.priors, &[]) {
+            Ok((loaded, _)) => {
+                tell(&loaded.notes);
                 let (cohort, lists) = (&loaded.cohort, &loaded.lists);
                 self.show(&Found {
                     samples: cohort.samples(),
@@ -51,17 +58,14 @@ impl Options {
                     lists,
                 })
             }
-            Err(error)
-                if matches!(error.cause(), Cause::NoOutcome { .. } | Cause::NoOutcomeFile(_))
-                    && self.inputs.outcome == Default::default() =>
-            {
+            Err(error) if needs_none && error.downcast_ref().is_some_and(lacks_outcome) => {
                 let mut loaded = read_features(&self.inputs.features, &[])?;
                 let lists = &read_gene_lists(&self.inputs, &mut loaded)?;
-                tell(loaded.notes);
+                tell(&loaded.notes);
                 say(format_args!("note: {error}"));
                 self.show(&Found { samples: &loaded.samples, blocks: &loaded.blocks, cohort: None, lists })
             }
-            Err(error) => Err(error.into()),
+            Err(error) => Err(error),
         }
     }
 
@@ -77,6 +81,7 @@ impl Options {
         if let Some(cohort) = found.cohort {
             facts("cohort", design_facts(cohort))?;
             facts("outcome", outcome_facts(cohort))?;
+            facts("priors", prior_facts(cohort.priors()))?;
         }
         for block in found.blocks {
             facts(block.name(), block_facts(block))?;

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use anyhow::Result;
-use bioexpl_data::{Cohort, CovariateValues, GeneList, Outcome};
+use bioexpl_data::{Cohort, CovariateValues, GeneList};
 use bioexpl_report::{Cell, TableWriter};
 
 use super::Found;
-use crate::output::{feature_table, write_files};
+use crate::output::{feature_table, outcome_table, write_files};
 
 impl Found<'_> {
     pub fn write(&self, folder: &Path, force: bool) -> Result<()> {
@@ -30,7 +30,7 @@ impl Found<'_> {
     }
 }
 
-/// The outcome, then `patient` for the groups, `split` and the covariates, where there are any.
+/// The outcome, then `patient` for the groups, `split`, `batch`, `subgroup` and the covariates, where there are any.
 fn clinical_table(cohort: &Cohort) -> Result<Vec<u8>> {
     let side = |&test: &bool| Cell::Text(if test { "test" } else { "train" });
     let mut columns: Vec<(&str, Vec<Cell<'_>>)> = Vec::new();
@@ -39,6 +39,12 @@ fn clinical_table(cohort: &Cohort) -> Result<Vec<u8>> {
         cohort.groups().map(|groups| ("patient", groups.iter().map(|name| Cell::Text(name)).collect())),
     );
     columns.extend(cohort.fixed_test().map(|sides| ("split", sides.iter().map(side).collect())));
+    for (name, levels) in [("batch", &cohort.priors().batches), ("subgroup", &cohort.priors().subgroups)] {
+        let level = |sample| levels.get(sample).map_or(Cell::Missing, |level| Cell::Text(level));
+        if !levels.is_empty() && cohort.covariates().iter().all(|covariate| covariate.name != name) {
+            columns.push((name, cohort.samples().iter().map(level).collect()));
+        }
+    }
     for covariate in cohort.covariates() {
         let cells = match &covariate.values {
             CovariateValues::Numbers(numbers) => numbers.iter().copied().map(Cell::Number).collect(),
@@ -48,24 +54,22 @@ fn clinical_table(cohort: &Cohort) -> Result<Vec<u8>> {
         };
         columns.push((&covariate.name, cells));
     }
-    let outcome: Vec<(&str, Vec<Cell<'_>>)> = match cohort.outcome() {
-        Outcome::Survival(survival) => vec![
-            ("time", survival.times().iter().copied().map(Cell::Number).collect()),
-            ("event", survival.events().iter().map(|&event| Cell::Number(event.into())).collect()),
-        ],
-        Outcome::Classes(classes) => {
-            vec![(
-                "label",
-                classes.labels().iter().map(|&label| Cell::Text(&classes.names()[label])).collect(),
-            )]
-        }
-        Outcome::Continuous(values) => vec![("target", values.iter().copied().map(Cell::Number).collect())],
-    };
-    columns.splice(..0, outcome);
     let mut table =
         TableWriter::new(Vec::new(), ["sample"].into_iter().chain(columns.iter().map(|column| column.0)))?;
     for (row, sample) in cohort.samples().iter().enumerate() {
         table.row([Cell::Text(sample)].into_iter().chain(columns.iter().map(|column| column.1[row])))?;
     }
-    Ok(table.finish()?)
+    side_by_side(&outcome_table(cohort.samples(), cohort.outcome())?, &table.finish()?)
+}
+
+/// Two tables of the same samples as one, which names them once.
+fn side_by_side(left: &[u8], right: &[u8]) -> Result<Vec<u8>> {
+    let rows = |table| {
+        csv::ReaderBuilder::new().delimiter(b'\t').has_headers(false).from_reader(table).into_records()
+    };
+    let mut joined = csv::WriterBuilder::new().delimiter(b'\t').from_writer(Vec::new());
+    for (left, right) in rows(left).zip(rows(right)) {
+        joined.write_record(left?.iter().chain(right?.iter().skip(1)))?;
+    }
+    Ok(joined.into_inner()?)
 }
