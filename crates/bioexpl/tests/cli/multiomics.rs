@@ -58,11 +58,11 @@ fn a_study_has_its_page_and_its_priors_are_part_of_it() {
 #[test]
 fn inspect_counts_the_priors_and_writes_the_batches() {
     let desk = desk("--samples 60 --genes 200");
+    desk.edit("network.tsv", "network.tsv", |rows| rows.truncate(4));
     desk.write("pathways.gmt", desk.read("pathways.gmt") + "unmeasured\tna\tNONE1\tNONE2\n");
     let facts =
         desk.run(&format!("inspect {TABLES} {PRIORS} --outcome split.tsv --batch plate --write clean"));
-    let edges = format!("network edges\t{}", desk.read("network.tsv").lines().count() - 1);
-    for fact in ["pathways\t11", "pathways of 5 or more measured genes\t10", &edges, "batches\t2"] {
+    for fact in ["pathways\t11", "pathways of 5 or more measured genes\t10", "network edges\t3", "batches\t2"] {
         assert!(facts.contains(&format!("priors\t{fact}\n")), "{fact} in {facts}");
     }
     assert!(desk.read("clean/outcome.tsv").lines().next().unwrap().ends_with("\tbatch"));
