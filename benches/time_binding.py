@@ -17,6 +17,7 @@ from collections.abc import Callable
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
 parser.add_argument("--threads", type=int, default=1)
+parser.add_argument("--device", choices=["cpu"], default="cpu")
 parser.add_argument("job")
 parser.add_argument("sizes", nargs="+")
 args = parser.parse_args()
@@ -33,6 +34,8 @@ Run = Callable[[], object]
 
 torch.manual_seed(0)
 rng = np.random.default_rng(0)
+# As `settle_allocator` does for the Rust side: once glibc has freed a large block, it keeps smaller ones.
+np.empty(16 << 20, np.uint8)
 
 
 def best_time(run: Run) -> float:

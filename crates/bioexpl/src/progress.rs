@@ -18,7 +18,8 @@ pub struct Display {
 
 impl Display {
     pub fn new() -> anyhow::Result<Self> {
-        let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%, {msg}")?;
+        // A message of fixed width keeps the bar from jumping.
+        let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {msg:15}")?;
         let bar = ProgressBar::new(1).with_style(style).with_finish(ProgressFinish::AndClear);
         Ok(Self { bar, started: Instant::now(), last_line: Mutex::new(Instant::now()) })
     }
@@ -27,10 +28,10 @@ impl Display {
         // Work arrives in uneven pieces, so the mean rate predicts better than indicatif's recent one.
         let left = match done {
             0 => "starting".to_owned(),
-            _ => format!(
-                "{} left",
-                HumanDuration(self.started.elapsed().mul_f64((total - done) as f64 / done as f64))
-            ),
+            _ => {
+                let left = self.started.elapsed().mul_f64((total - done) as f64 / done as f64);
+                format!("{} left", HumanDuration(left.max(Duration::from_secs(1))))
+            }
         };
         self.bar.update(|state| {
             state.set_len(total);

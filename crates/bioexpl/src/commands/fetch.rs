@@ -36,17 +36,30 @@ pub struct Options {
 enum What {
     /// A cBioPortal study, for --features
     #[command(alias = "cbioportal")]
+    #[command(
+        after_help = "Example:\n  bioexpl study --features \"$(bioexpl fetch study luad_tcga)\" --out luad"
+    )]
     Study {
         /// The id in the address of the study's page, such as luad_tcga_pan_can_atlas_2018
         id: String,
     },
     /// CTD's curated genes of each disease, for `bioexpl genes`. It is not openly licensed
+    #[command(after_help = "Example:\n  bioexpl fetch ctd && bioexpl genes --search lung cancer")]
     Ctd,
     /// HGNC's table of human genes, for --gene-table
+    #[command(
+        after_help = "Example:\n  bioexpl inspect --features rna.tsv --gene-table \"$(bioexpl fetch gene-table)\""
+    )]
     GeneTable,
     /// Reactome's pathways, for --pathways or --genes
+    #[command(
+        after_help = "Example:\n  bioexpl inspect --features rna.tsv --outcome labels.tsv --pathways \"$(bioexpl fetch reactome)\""
+    )]
     Reactome,
     /// STRING's human network, for --network
+    #[command(
+        after_help = "Example:\n  bioexpl inspect --features rna.tsv --outcome labels.tsv --network \"$(bioexpl fetch string)\""
+    )]
     String,
 }
 

@@ -62,7 +62,8 @@ fn inspect_counts_the_priors_and_writes_the_batches() {
     desk.write("pathways.gmt", desk.read("pathways.gmt") + "unmeasured\tna\tNONE1\tNONE2\n");
     let facts =
         desk.run(&format!("inspect {TABLES} {PRIORS} --outcome split.tsv --batch plate --write clean"));
-    for fact in ["pathways\t11", "pathways of 5 or more measured genes\t10", "network edges\t3", "batches\t2"] {
+    for fact in ["pathways\t11", "pathways of 5 or more measured genes\t10", "network edges\t3", "batches\t2"]
+    {
         assert!(facts.contains(&format!("priors\t{fact}\n")), "{fact} in {facts}");
     }
     assert!(desk.read("clean/outcome.tsv").lines().next().unwrap().ends_with("\tbatch"));
