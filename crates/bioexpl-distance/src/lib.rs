@@ -27,6 +27,7 @@ mod pairwise;
 mod product;
 mod rows;
 mod simd;
+mod slabs;
 mod threads;
 mod transpose;
 

@@ -8,9 +8,9 @@ use rayon::ThreadPoolBuilder;
 
 use crate::{GEOMETRIES, METRICS, align, assert_close, evaluate, normal};
 
-/// Sizes around every vector, group, block and slab boundary; spread out, tied, or along one line.
+/// Sizes around every vector, group, block, slab and part boundary; spread out, tied, or along one line.
 fn matrices() -> impl Strategy<Value = Array2<f32>> {
-    let columns = prop_oneof![4 => 1..70_usize, 1 => 505..535_usize];
+    let columns = prop_oneof![4 => 1..70_usize, 1 => 505..535_usize, 1 => 2040..4200_usize];
     (prop_oneof![2..35_usize, 90..200_usize], columns, 0..3, any::<u64>()).prop_map(
         |(rows, columns, kind, seed)| match kind {
             0 => normal(rows, columns, seed),
@@ -99,11 +99,12 @@ proptest! {
 
 #[test]
 fn the_number_of_threads_does_not_change_the_bits() {
-    let (wide, latent) = (normal(650, 600, 1), normal(650, 40, 2));
+    let (wide, in_parts, latent) = (normal(650, 600, 1), normal(110, 4500, 3), normal(650, 40, 2));
     let results = |threads| {
         let distances = METRICS.map(|metric| {
             (
                 condensed(wide.view(), metric, threads),
+                square(in_parts.view(), metric, threads),
                 between(wide.slice(s![..300, ..]), wide.view(), metric, threads),
             )
         });
