@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use crate::peers::Peer;
-use crate::{Options, biographai, command, fits, kernels, library, paths, scale};
+use crate::{Options, binding, biographai, command, fits, kernels, library, paths, scale};
 
 /// Our seconds, and the fastest peer's for the same work.
 pub type Times = Result<(f64, Peer)>;
@@ -61,6 +61,7 @@ pub const JOBS: &[Job] = &[
     on_data("threads", &["2"], command::threads),
     job("gene-space", fits::MODELS, fits::gene_space),
     job("row-space", fits::MODELS, fits::row_space),
+    job("python", binding::SIZES, binding::kernel).on_request(),
     job("scale", scale::SIZES, scale::study).on_gpu().on_request(),
 ];
 

@@ -1,5 +1,6 @@
 //! Times each job beside its peers, and prints one row per size with the fastest of them.
 
+mod binding;
 mod biographai;
 mod command;
 mod fits;
@@ -23,7 +24,7 @@ use crate::jobs::{JOBS, Job};
 use crate::peers::Peer;
 
 /// Run this through `cargo xtask bench`, which provides the paths.
-#[derive(Parser)]
+#[derive(Clone, Parser)]
 struct Options {
     #[arg(value_name = "JOB", value_parser = PossibleValuesParser::new(JOBS.iter().map(|job| job.name)))]
     jobs: Vec<String>,

@@ -63,6 +63,18 @@ impl Cohort {
         })
     }
 
+    /// The same samples, measured by other blocks.
+    pub fn with_blocks(&self, blocks: Vec<Block>) -> Result<Self, DataError> {
+        Ok(Self {
+            time_unit: self.time_unit,
+            covariates: self.covariates.clone(),
+            groups: self.groups.clone(),
+            fixed_test: self.fixed_test.clone(),
+            priors: self.priors.clone(),
+            ..Self::new(self.samples.clone(), blocks, self.outcome.clone())?
+        })
+    }
+
     /// States the unit of follow-up times.
     pub fn with_time_unit(self, time_unit: Option<TimeUnit>) -> Self {
         Self { time_unit, ..self }

@@ -19,7 +19,9 @@ pub enum DistanceError {
     RowMismatch { latent: usize, target: usize },
     #[error("the gradient has shape {gradient:?} and the latent matrix {latent:?}; they must be the same")]
     GradientShape { gradient: (usize, usize), latent: (usize, usize) },
-    #[error("the distances of {rows} rows do not fit in memory; use fewer rows or a streaming target")]
+    #[error("the alignment loss takes up to a million rows, and these are {rows}; use mini-batches")]
+    TooManyRows { rows: usize },
+    #[error("the distances of {rows} rows do not fit in memory; use fewer rows")]
     OutOfMemory { rows: usize },
 }
 

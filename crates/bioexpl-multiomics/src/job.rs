@@ -1,5 +1,7 @@
 //! What it takes to train BioGraphAI.
 
+use std::sync::atomic::AtomicBool;
+
 use bioexpl_data::{Seed, Split};
 use bioexpl_linear::Problem;
 use bioexpl_nn::{Engine, Guidance, History, Optimiser, Schedule, train};
@@ -90,20 +92,28 @@ pub struct Job<'a> {
 impl Job<'_> {
     /// Trains on the calling thread.
     pub fn run(&self) -> Result<(BioGraph, History)> {
+        self.run_until(&AtomicBool::new(false))
+    }
+
+    /// Like [`Self::run`], unless `stop` is set meanwhile.
+    pub fn run_until(&self, stop: &AtomicBool) -> Result<(BioGraph, History)> {
         self.structure.check()?;
         let start =
             |slot: crate::weights::Slot| (slot.name.clone(), slot.start(self.splits.len(), self.seed));
-        self.run_from(&BioGraph::new(
-            self.structure.clone(),
-            self.structure.slots().into_iter().map(start).collect(),
-        )?)
+        let weights = self.structure.slots().into_iter().map(start).collect();
+        self.train(&BioGraph::new(self.structure.clone(), weights)?, stop)
     }
 
     /// Like [`Self::run`], from the weights of a model of the same structure with a fit for each split.
     pub fn run_from(&self, start: &BioGraph) -> Result<(BioGraph, History)> {
+        self.train(start, &AtomicBool::new(false))
+    }
+
+    fn train(&self, start: &BioGraph, stop: &AtomicBool) -> Result<(BioGraph, History)> {
         self.check(start)?;
         let mut stack = Stack::new(self, start)?;
-        let history = train(&mut stack, Optimiser::AdamW, &self.schedule, &[self.seed])?.swap_remove(0)?;
+        let history =
+            train(&mut stack, Optimiser::AdamW, &self.schedule, &[self.seed], stop)?.swap_remove(0)?;
         Ok((stack.finish()?, history))
     }
 

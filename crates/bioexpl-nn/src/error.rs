@@ -1,5 +1,7 @@
 //! Why training cannot go on.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 /// Why a network cannot be built, trained or run.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "each message documents its variant")]
@@ -12,6 +14,8 @@ pub enum NnError {
     Setting { name: &'static str, value: f64, allowed: &'static str },
     #[error("{what} has shape {found:?}; it must be {expected}")]
     Shape { what: &'static str, found: Vec<i64>, expected: String },
+    #[error("training was stopped")]
+    Stopped,
     #[error("CUDA is not available: {0}")]
     NoCuda(String),
     #[error(transparent)]
@@ -20,6 +24,13 @@ pub enum NnError {
     Linear(#[from] bioexpl_linear::LinearError),
     #[error("libtorch failed: {0}")]
     Torch(tch::TchError),
+}
+
+impl NnError {
+    /// Fails with [`Self::Stopped`] once `stop` is set.
+    pub fn unless_stopped(stop: &AtomicBool) -> Result<(), Self> {
+        if stop.load(Ordering::Relaxed) { Err(Self::Stopped) } else { Ok(()) }
+    }
 }
 
 impl From<tch::TchError> for NnError {

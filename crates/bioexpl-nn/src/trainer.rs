@@ -1,5 +1,7 @@
 //! The training loop of every model.
 
+use std::sync::atomic::AtomicBool;
+
 use bioexpl_data::Seed;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
@@ -72,12 +74,14 @@ impl Schedule {
 
 /// Trains `model` on the calling thread. Each run has a seed, which orders its mini-batches.
 ///
-/// A run that diverges gets an error in place of its history, and does not disturb the others.
+/// A run that diverges gets an error in place of its history, and does not disturb the others. Setting `stop`
+/// ends all of them with [`NnError::Stopped`].
 pub fn train(
     model: &mut impl Model,
     optimiser: Optimiser,
     schedule: &Schedule,
     seeds: &[Seed],
+    stop: &AtomicBool,
 ) -> Result<Vec<Result<History, NnError>>, NnError> {
     require(schedule.epochs > 0, "the number of epochs", 0.0, "at least 1")?;
     require(schedule.batch_size != Some(0), "the batch size", 0.0, "at least 1")?;
@@ -92,6 +96,7 @@ pub fn train(
 
     let planned = batches.per_epoch.saturating_mul(schedule.epochs);
     for first in (0..planned).step_by(stretch) {
+        NnError::unless_stopped(stop)?;
         let steps = first..planned.min(first + stretch);
         batches.hand_out(steps.clone(), model)?;
         for (step, update) in steps.map(|step| (step - first, step + 1)) {

@@ -25,16 +25,21 @@ pub fn signed(value: f64) -> String {
     format!("{}{}", if value > 0.0 { "+" } else { "" }, number(value))
 }
 
+/// Rounds to a number of significant digits.
+pub fn significant(value: f64, digits: usize) -> f64 {
+    format!("{value:.*e}", digits.saturating_sub(1)).parse().unwrap_or(value)
+}
+
 /// A round number, such as a tick, without the residue of floating-point arithmetic.
 pub(crate) fn round_number(value: f64) -> String {
-    let round: f64 = format!("{value:.9e}").parse().unwrap_or(value);
+    let round = significant(value, 10);
     let plain = round == 0.0 || (1e-6..1e7).contains(&round.abs());
     if plain { round.to_string() } else { format!("{round:e}") }.replace('-', "−")
 }
 
 /// A setting, to three significant digits and no trailing zeros.
 pub fn setting(value: f64) -> String {
-    round_number(format!("{value:.2e}").parse().unwrap_or(value))
+    round_number(significant(value, 3))
 }
 
 /// `p = 0.031`, or `p < 0.001`.

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use bioexpl_nn::NnError;
+
 pub(crate) type Result<T, E = StudyError> = std::result::Result<T, E>;
 
 /// Why a study cannot run, or a model cannot be trained, opened or used.
@@ -51,13 +53,19 @@ pub enum StudyError {
     #[error(transparent)]
     Linear(#[from] bioexpl_linear::LinearError),
     #[error(transparent)]
-    Network(#[from] bioexpl_nn::NnError),
+    Network(NnError),
     #[error(transparent)]
     Attribution(#[from] bioexpl_attribution::AttributionError),
     #[error(transparent)]
     Metric(#[from] bioexpl_metrics::MetricError),
     #[error(transparent)]
     Report(#[from] bioexpl_report::ReportError),
+}
+
+impl From<NnError> for StudyError {
+    fn from(error: NnError) -> Self {
+        if matches!(error, NnError::Stopped) { Self::Stopped } else { Self::Network(error) }
+    }
 }
 
 impl StudyError {

@@ -70,7 +70,7 @@ impl Machine {
 pub(crate) struct Meter<'a> {
     done: AtomicU64,
     total: u64,
-    stopped: AtomicBool,
+    pub stopped: AtomicBool,
     watch: &'a (dyn Fn(Progress) -> bool + Sync),
 }
 

@@ -5,6 +5,7 @@ use std::str::FromStr;
 use bioexpl_data::{Block, Cohort, Outcome, Transform};
 use bioexpl_linear::Ties;
 use bioexpl_nn::{Descent, Geometry, Recipe, Restore, Start};
+use bioexpl_report::words::significant;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, ValueEnum};
 use serde::{Serialize, Serializer};
@@ -278,7 +279,7 @@ impl Fitting {
         if self.lambda.is_empty() {
             let batch = batch_size.unwrap_or(inner_rows).max(2) as f64;
             let pairs = batch * (batch - 1.0) / 2.0;
-            resolved.lambda = [1.0, 10.0, 100.0].map(|total| rounded(total / pairs, 3)).to_vec();
+            resolved.lambda = [1.0, 10.0, 100.0].map(|total| significant(total / pairs, 3)).to_vec();
         }
         resolved.lambda = ascending(&resolved.lambda);
         resolved.positive = positive_class(cohort.outcome(), self.positive.as_deref())?;
@@ -311,11 +312,6 @@ pub(crate) fn positive_class(outcome: &Outcome, chosen: Option<&str>) -> Result<
     };
     require(index.is_some(), "--positive", format!("the classes are {:?} and {:?}", names[0], names[1]))?;
     Ok(index.map(|index| names[index].clone()))
-}
-
-/// To a number of significant digits.
-pub(crate) fn rounded(value: f64, digits: usize) -> f64 {
-    format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
 }
 
 /// Sorted, without repeats.

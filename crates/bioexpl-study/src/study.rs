@@ -1,5 +1,7 @@
 //! A study's design: its arms, folds and controls.
 
+use std::sync::atomic::AtomicBool;
+
 use bioexpl_attribution::GeneMap;
 use bioexpl_data::{Cohort, GeneList, ListMatcher, Outcome, Preprocessor, Seed, Split, stratified_folds};
 use bioexpl_nn::Engine;
@@ -109,15 +111,22 @@ impl<'a> Study<'a> {
         require(split < self.splits.len(), "the split", format!("the study has {}", self.splits.len()))?;
         let engine = machine.engine()?;
         machine.pool()?.install(|| {
-            let fold = self.fold(split, &[model], engine)?;
+            let never = AtomicBool::new(false);
+            let fold = self.fold(split, &[model], engine, &never)?;
             TrainedModel::fit(self.cohort, &fold, model, strategy, self.lists.first())
         })
     }
 
-    pub(crate) fn fold(&self, split: usize, models: &[ModelKind], engine: Engine) -> Result<Fold<'_>> {
+    pub(crate) fn fold<'f>(
+        &'f self,
+        split: usize,
+        models: &[ModelKind],
+        engine: Engine,
+        stop: &'f AtomicBool,
+    ) -> Result<Fold<'f>> {
         let (repeat, fold) = self.place(split);
         let seed = self.seed().child("repeat", repeat).child("fold", fold);
-        Fold::new(self.cohort, &self.splits[split], &self.settings.fitting, models, seed, engine)
+        Fold::new(self.cohort, &self.splits[split], &self.settings.fitting, models, seed, engine, stop)
     }
 
     pub(crate) fn seed(&self) -> Seed {

@@ -3,6 +3,8 @@
 //! On the CPU a wave is one unit, and waves run side by side. On a device it is as many units as memory holds, so
 //! that their networks can train in stacks.
 
+use std::sync::atomic::AtomicBool;
+
 use bioexpl_linear::Inputs;
 use bioexpl_nn::{Descent, Engine};
 use rayon::prelude::*;
@@ -82,7 +84,7 @@ impl Study<'_> {
         let jobs: Vec<_> = units.iter().map(|&unit| self.jobs(unit)).collect();
         let folds = in_order(units.par_iter().zip(&jobs).map(|(&unit, jobs)| {
             let models = Vec::from_iter(jobs.iter().map(|(arm, _)| arm.model));
-            self.fold(unit.split(), &models, engine).map_err(|error| self.locate(error, unit))
+            self.fold(unit.split(), &models, engine, &meter.stopped).map_err(|error| self.locate(error, unit))
         }))?;
 
         // Ahead of the arms come the candidates that they share and, on a device, all that can be stacked.
@@ -99,7 +101,7 @@ impl Study<'_> {
                 }
             }
         }
-        let fitted = fit_ahead(&folds, ahead);
+        let fitted = fit_ahead(&folds, ahead, &meter.stopped);
 
         in_order((units, &jobs, folds, fitted).into_par_iter().map(|(&unit, jobs, fold, fitted)| {
             let finished = self.run_unit(unit, jobs, &fold, &fitted, meter);
@@ -119,9 +121,13 @@ impl Study<'_> {
 }
 
 /// Fits each fold's candidates. One that fails is left out, for the arm that needs it to fail under its own name.
-fn fit_ahead<'a>(folds: &[Fold<'_>], ahead: Vec<Vec<Candidate<'a>>>) -> Vec<Vec<(Candidate<'a>, Ensemble)>> {
+fn fit_ahead<'a>(
+    folds: &[Fold<'_>],
+    ahead: Vec<Vec<Candidate<'a>>>,
+    stop: &AtomicBool,
+) -> Vec<Vec<(Candidate<'a>, Ensemble)>> {
     let wanted = folds.iter().zip(&ahead).flat_map(|(fold, own)| own.iter().map(move |&own| (fold, own)));
-    let mut fits = fit_together(&wanted.collect::<Vec<_>>()).into_iter();
+    let mut fits = fit_together(&wanted.collect::<Vec<_>>(), stop).into_iter();
     let succeeded = |(candidate, fit): (_, Result<_>)| Some((candidate, fit.ok()?));
     ahead.into_iter().map(|own| own.into_iter().zip(&mut fits).filter_map(succeeded).collect()).collect()
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use bioexpl_report::page::{Block, Page, Section};
+use bioexpl_report::words::significant;
 use bioexpl_report::{TableWriter, read_table, write_atomically, write_table};
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +12,9 @@ use super::claim::{Claim, Verdict};
 use super::scores::{Scores, mark};
 use super::{markdown, multiomics};
 use crate::workspace;
+
+/// As many as the paper gives.
+const DIGITS: usize = 4;
 
 const RESULTS: &str = "results.tsv";
 const VERDICTS: &str = "verdicts.tsv";
@@ -93,7 +97,13 @@ impl Comparison {
     /// Adds a value that follows from the published ones, such as their mean over the cohorts that we have.
     pub fn derive(&mut self, item: &str, cell: &str, value: f64) {
         let (item, cell) = (item.into(), cell.into());
-        self.published.push(Published { item, cell, value: rounded(value), se: None, mark: String::new() });
+        self.published.push(Published {
+            item,
+            cell,
+            value: significant(value, DIGITS),
+            se: None,
+            mark: String::new(),
+        });
     }
 
     /// Records a result, and returns it as a table's cell, with the paper's value under it.
@@ -109,9 +119,9 @@ impl Comparison {
             item: item.into(),
             cell: cell.into(),
             paper: published.map(|row| row.value),
-            ours: rounded(value),
-            se: se.map(rounded),
-            p: p.map(rounded),
+            ours: significant(value, DIGITS),
+            se: se.map(|se| significant(se, DIGITS)),
+            p: p.map(|p| significant(p, DIGITS)),
             patients: size.map(|size| size.0),
             genes: size.map(|size| size.1),
         });
@@ -183,11 +193,6 @@ impl Comparison {
                 .collect(),
         }
     }
-}
-
-/// To four significant digits, as in the paper.
-fn rounded(value: f64) -> f64 {
-    format!("{value:.3e}").parse().unwrap_or(value)
 }
 
 #[cfg(test)]

@@ -9,6 +9,11 @@ use crate::rows::{RowStore, Rows};
 use crate::simd::{Vector, arch, steps};
 use crate::{DistanceError, Real, Threads};
 
+/// Past this many rows, the stored pairs would outweigh the data.
+const MOST_STORED_ROWS: usize = 8192;
+/// Past this many, one evaluation would take hours.
+const MOST_ROWS: usize = 1_000_000;
+
 /// The pairwise geometry of prior knowledge, which a latent layer is trained to match.
 ///
 /// With `k` the knowledge rows and `z` the latent rows of the same samples, the Euclidean loss is the sum
@@ -58,19 +63,19 @@ fn tile_index(left: usize, right: usize) -> usize {
 }
 
 impl<T: Real> AlignmentTarget<T> {
-    /// Computes the value of every pair once, and keeps it: about `n^2 / 2` values for `n` rows.
+    /// Up to 8,192 rows, computes the value of every pair once and keeps it. Past that it is [`Self::streaming`].
     ///
     /// # Errors
-    /// If there are no columns, a value is not finite, squares overflow, or the pairs do not fit in memory.
+    /// If there are no columns or over a million rows, a value is not finite, or squares overflow.
     pub fn new(knowledge: ArrayView2<'_, T>, geometry: Geometry) -> Result<Self, DistanceError> {
-        Self::build(knowledge, geometry, true)
+        Self::build(knowledge, geometry, knowledge.nrows() <= MOST_STORED_ROWS)
     }
 
     /// Keeps only the rows, and computes their pairs again in each call. Memory is linear in the rows, and
     /// the results have the same bits as with [`Self::new`].
     ///
     /// # Errors
-    /// If there are no columns, a value is not finite, or squares overflow.
+    /// As for [`Self::new`].
     pub fn streaming(knowledge: ArrayView2<'_, T>, geometry: Geometry) -> Result<Self, DistanceError> {
         Self::build(knowledge, geometry, false)
     }
@@ -91,10 +96,12 @@ impl<T: Real> AlignmentTarget<T> {
         if len == 0 {
             return Ok(Self { rows: 0, geometry, source: Source::Stored(Buffer::default()), farthest });
         }
+        if len > MOST_ROWS {
+            return Err(DistanceError::TooManyRows { rows: len });
+        }
         let (blocks, size) = (len.div_ceil(BLOCK), stride(len).pow(2));
-        let count = if keep { blocks.saturating_mul(blocks + 1) / 2 } else { 1 };
-        let mut tiles =
-            Buffer::try_zeroed(count.saturating_mul(size)).ok_or(DistanceError::OutOfMemory { rows: len })?;
+        let count = if keep { blocks * (blocks + 1) / 2 } else { 1 };
+        let mut tiles = Buffer::try_zeroed(count * size).ok_or(DistanceError::OutOfMemory { rows: len })?;
 
         let (mut store, mut packed) = (RowStore::default(), Packed::default());
         let (rows, _) = geometry.prepare(
@@ -188,5 +195,17 @@ fn fill_tile_with<'a, S: Simd, T: Real>(
                 *farthest = Farthest { distance, pair: (blocks.0 * BLOCK + row, blocks.1 * BLOCK + column) };
             });
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn many_rows_are_not_stored_as_pairs() {
+        let knowledge = ndarray::Array2::from_shape_fn((50_000, 1), |(row, _)| row as f32);
+        let target = AlignmentTarget::new(knowledge.view(), Geometry::Cosine).unwrap();
+        assert!(matches!(target.source, Source::Streaming { .. }));
     }
 }

@@ -79,6 +79,7 @@ fn a_result_beyond_memory_is_refused() {
         let (values, expected) =
             (one.broadcast((rows, 1)).unwrap(), Some(DistanceError::OutOfMemory { rows }));
         assert_eq!(condensed(values, Metric::Euclidean, Threads::One).err(), expected);
-        assert_eq!(AlignmentTarget::new(values, Geometry::Euclidean).err(), expected);
+        let target = AlignmentTarget::new(values, Geometry::Euclidean);
+        assert_eq!(target.err(), Some(DistanceError::TooManyRows { rows }));
     }
 }

@@ -1,5 +1,7 @@
 //! What it takes to train a dense network.
 
+use std::sync::atomic::AtomicBool;
+
 use bioexpl_data::{Seed, Split};
 use bioexpl_distance::Geometry;
 use bioexpl_linear::Problem;
@@ -55,21 +57,21 @@ pub type Trained = (Vec<Network>, History);
 impl DenseJob<'_> {
     /// Trains on the calling thread.
     pub fn run(&self) -> Result<Trained, NnError> {
-        Self::run_stack(&[*self], None)?.swap_remove(0)
+        Self::run_stack(&[*self], None, &AtomicBool::new(false))?.swap_remove(0)
     }
 
     /// Like [`Self::run`], from the given weights in place of the recipe's.
     ///
     /// Each split has its own layers: the hidden ones, the head, and then any decoder.
     pub fn run_from(&self, start: &[Vec<Layer>]) -> Result<Trained, NnError> {
-        Self::run_stack(&[*self], Some(start))?.swap_remove(0)
+        Self::run_stack(&[*self], Some(start), &AtomicBool::new(false))?.swap_remove(0)
     }
 
-    /// Trains many jobs, each as [`Self::run`] would, in rayon's current pool.
+    /// Trains many jobs, each as [`Self::run`] would, in rayon's current pool, unless `stop` is set meanwhile.
     ///
     /// On the CPU they run side by side. On a device, those of one shape share each operation, as many at once as
     /// its memory holds. Their data, seeds, rates and lambdas may differ, and each stops by itself.
-    pub fn run_all(jobs: &[Self]) -> Vec<Result<Trained, NnError>> {
+    pub fn run_all(jobs: &[Self], stop: &AtomicBool) -> Vec<Result<Trained, NnError>> {
         let mut stacks: Vec<Vec<usize>> = Vec::new();
         for (index, job) in jobs.iter().enumerate() {
             match stacks.iter_mut().find(|stack| jobs[stack[0]].stacks_with(job)) {
@@ -77,7 +79,8 @@ impl DenseJob<'_> {
                 None => stacks.push(vec![index]),
             }
         }
-        let run = |stack: &Vec<usize>| Self::run_or_halve(&Vec::from_iter(stack.iter().map(|&at| jobs[at])));
+        let run =
+            |stack: &Vec<usize>| Self::run_or_halve(&Vec::from_iter(stack.iter().map(|&at| jobs[at])), stop);
         let results: Vec<_> = match jobs.iter().all(|job| job.engine == Engine::Fused) {
             true => stacks.par_iter().with_max_len(1).map(run).collect(),
             // One stack at a time has the device's memory to itself.
@@ -89,20 +92,23 @@ impl DenseJob<'_> {
     }
 
     /// Halving finds both the size that memory holds and the job that is at fault.
-    fn run_or_halve(jobs: &[Self]) -> Vec<Result<Trained, NnError>> {
-        Self::run_stack(jobs, None).unwrap_or_else(|error| match jobs.len() {
+    fn run_or_halve(jobs: &[Self], stop: &AtomicBool) -> Vec<Result<Trained, NnError>> {
+        Self::run_stack(jobs, None, stop).unwrap_or_else(|error| match jobs.len() {
             1 => vec![Err(error)],
-            count => jobs.chunks(count.div_ceil(2)).flat_map(Self::run_or_halve).collect(),
+            count => jobs.chunks(count.div_ceil(2)).flat_map(|half| Self::run_or_halve(half, stop)).collect(),
         })
     }
 
     fn run_stack(
         jobs: &[Self],
         start: Option<&[Vec<Layer>]>,
+        stop: &AtomicBool,
     ) -> Result<Vec<Result<Trained, NnError>>, NnError> {
+        NnError::unless_stopped(stop)?;
         jobs.iter().try_for_each(Self::check)?;
         let (mut stack, seeds) = (Stack::new(jobs, start)?, Vec::from_iter(jobs.iter().map(|job| job.seed)));
-        let histories = train(&mut stack, jobs[0].recipe.descent.optimiser(), &jobs[0].schedule, &seeds)?;
+        let histories =
+            train(&mut stack, jobs[0].recipe.descent.optimiser(), &jobs[0].schedule, &seeds, stop)?;
         let trained = stack.networks()?.into_iter().zip(histories);
         Ok(trained.map(|(networks, history)| Ok((networks, history?))).collect())
     }

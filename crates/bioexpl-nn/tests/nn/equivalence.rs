@@ -68,7 +68,7 @@ fn jobs_in_one_stack_train_and_stop_as_they_do_alone() {
                 .collect();
             let on_tensors = Vec::from_iter(jobs.iter().map(|&job| DenseJob { engine: ENGINES[1], ..job }));
             let mut lengths = BTreeSet::new();
-            for (job, stacked) in jobs.iter().zip(DenseJob::run_all(&on_tensors)) {
+            for (job, stacked) in jobs.iter().zip(DenseJob::run_all(&on_tensors, &false.into())) {
                 let Ok((networks, history)) = job.run() else {
                     assert!(matches!(stacked, Err(NnError::Diverged { .. })));
                     continue;
@@ -94,7 +94,7 @@ fn a_faulty_job_fails_by_itself() {
     let ([example, ..], architecture) = (Example::of_each_task(50, 21), Architecture::mlp());
     let job = DenseJob { engine: ENGINES[1], ..example.job(&architecture, Descent::Momentum, 2) };
     let faulty = DenseJob { recipe: Recipe { weight_decay: -1.0, ..job.recipe }, ..job };
-    let results = DenseJob::run_all(&[job, job, faulty, job, job]);
+    let results = DenseJob::run_all(&[job, job, faulty, job, job], &false.into());
     assert_eq!(Vec::from_iter(results.iter().map(Result::is_ok)), [true, true, false, true, true]);
 }
 

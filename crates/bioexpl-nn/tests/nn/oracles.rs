@@ -153,7 +153,7 @@ fn update_rules_follow_pytorch_on_any_model() {
         {
             let rates = |_, _| (answers.rate as f32, answers.decay);
             let mut bowl = Bowl([Parameter::new(engine, start.view(), rates).unwrap()]);
-            train(&mut bowl, optimiser, &schedule, &[Seed(0)]).unwrap().remove(0).unwrap();
+            train(&mut bowl, optimiser, &schedule, &[Seed(0)], &false.into()).unwrap().remove(0).unwrap();
             assert_close(&bowl.0[0].to_array().unwrap().into_flat(), &Array1::from(expected.clone()), 1e-5);
         }
     }

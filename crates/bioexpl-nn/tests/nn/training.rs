@@ -110,9 +110,15 @@ impl Model for Scripted {
 fn late_divergence_is_an_error_if_its_weights_would_be_kept() {
     let run = |last, restore| {
         let schedule = Schedule { epochs: 2, patience: 0, batch_size: None, restore };
-        train(&mut Scripted(vec![1.0, 0.9, last].into_iter()), Optimiser::Adam, &schedule, &[Seed(0)])
-            .unwrap()
-            .remove(0)
+        train(
+            &mut Scripted(vec![1.0, 0.9, last].into_iter()),
+            Optimiser::Adam,
+            &schedule,
+            &[Seed(0)],
+            &false.into(),
+        )
+        .unwrap()
+        .remove(0)
     };
     assert!(matches!(run(1e9, Restore::Last), Err(NnError::Diverged { epoch: 2, .. })));
     assert_eq!(run(1e9, Restore::Best).unwrap().best_epoch, 1);

@@ -1,7 +1,9 @@
 //! Fitting one model at one setting of a strategy.
 
+use std::sync::atomic::AtomicBool;
+
 use bioexpl_linear::{Emphasis, tune_elastic_net, tune_ridge};
-use bioexpl_nn::{DenseJob, Network};
+use bioexpl_nn::{DenseJob, Network, NnError};
 use rayon::prelude::*;
 
 use super::dense::DensePlan;
@@ -40,13 +42,14 @@ impl Candidate<'_> {
 
 impl Fold<'_> {
     pub(super) fn fit_candidate(&self, candidate: Candidate<'_>) -> Result<Ensemble> {
+        NnError::unless_stopped(self.stop)?;
         let Candidate { model, variant } = candidate;
         if model == ModelKind::Biographai {
             return self.fit_biographai(variant);
         }
         if model.is_dense() {
             let plan = DensePlan::new(self, candidate)?;
-            return plan.ensemble(DenseJob::run_all(&plan.jobs()));
+            return plan.ensemble(DenseJob::run_all(&plan.jobs(), self.stop));
         }
         let sparse = model == ModelKind::ElasticNet;
         let basis = self.basis(variant.emphasis, sparse)?;
@@ -57,14 +60,17 @@ impl Fold<'_> {
 }
 
 /// Fits candidates of any folds. A device trains their dense networks in stacks.
-pub(crate) fn fit_together(wanted: &[(&Fold<'_>, Candidate<'_>)]) -> Vec<Result<Ensemble>> {
+pub(crate) fn fit_together(
+    wanted: &[(&Fold<'_>, Candidate<'_>)],
+    stop: &AtomicBool,
+) -> Vec<Result<Ensemble>> {
     // A plan that fails is left to fail again by itself.
     let plan = |&(fold, candidate): &(_, Candidate<'_>)| {
         candidate.model.is_dense().then(|| DensePlan::new(fold, candidate).ok()).flatten()
     };
     let plans: Vec<_> = wanted.par_iter().with_max_len(1).map(plan).collect();
     let jobs: Vec<_> = plans.iter().map(|plan| plan.as_ref().map_or(Vec::new(), DensePlan::jobs)).collect();
-    let mut runs = DenseJob::run_all(&jobs.concat()).into_iter();
+    let mut runs = DenseJob::run_all(&jobs.concat(), stop).into_iter();
     let runs: Vec<Vec<_>> = jobs.iter().map(|own| runs.by_ref().take(own.len()).collect()).collect();
     let finish = |(&(fold, candidate), plan, runs): (&(&Fold<'_>, _), &Option<DensePlan<'_>>, _)| match plan {
         Some(plan) => plan.ensemble(runs),

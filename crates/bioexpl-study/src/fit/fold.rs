@@ -1,5 +1,6 @@
 //! One split of a cohort, prepared once for every model.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 use bioexpl_data::{Cohort, ComBat, Outcome, Preprocessor, Seed, Split, stratified_folds};
@@ -24,6 +25,8 @@ pub(crate) struct Scores {
 pub(crate) struct Fold<'a> {
     pub fitting: &'a Fitting,
     pub engine: Engine,
+    /// Training gives up once this is set.
+    pub stop: &'a AtomicBool,
     pub seed: Seed,
     pub preprocessor: Preprocessor,
     /// One for each block, or none without batches.
@@ -50,6 +53,7 @@ impl<'a> Fold<'a> {
         models: &[ModelKind],
         seed: Seed,
         engine: Engine,
+        stop: &'a AtomicBool,
     ) -> Result<Self> {
         let outcome = cohort.outcome().select(&split.train);
         let groups: Option<Vec<String>> =
@@ -75,6 +79,7 @@ impl<'a> Fold<'a> {
         let mut fold = Self {
             fitting,
             engine,
+            stop,
             seed,
             preprocessor,
             combat,

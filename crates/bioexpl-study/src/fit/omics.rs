@@ -156,7 +156,7 @@ impl Fold<'_> {
             seed: self.seed.child("network", 0),
             engine: self.engine,
         };
-        let network = Ensemble::of_graph(self, job.run()?.0)?;
+        let network = Ensemble::of_graph(self, job.run_until(self.stop)?.0)?;
         if !settings.design().has(Part::LinearPath) {
             return Ok(network);
         }

@@ -1,10 +1,10 @@
 //! Training one model as a study would, on all the samples.
 
 use std::collections::HashSet;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 
 use bioexpl_data::{Block, Cohort, GeneList, Outcome, Seed, Split};
+use bioexpl_linear::algebra;
 use ndarray::Axis;
 
 use super::{About, KnownBlock, TrainedModel, UsualScale};
@@ -12,7 +12,7 @@ use crate::error::{Result, require};
 use crate::fit::{Fold, Readout, check_priors};
 use crate::score::usual_times;
 use crate::study::{check_model, check_strategy, usual_model};
-use crate::{Fitting, Machine, ModelKind, Strategy, StudyError};
+use crate::{Fitting, Machine, ModelKind, Strategy};
 
 /// Trains on every sample, or on the training rows of a fixed split.
 ///
@@ -26,7 +26,7 @@ pub fn train(
     fitting: &Fitting,
     machine: &Machine,
 ) -> Result<TrainedModel> {
-    TrainedModel::train_until(&Arc::default(), cohort, list, model, strategy, fitting, machine)
+    TrainedModel::train_until(&AtomicBool::new(false), cohort, list, model, strategy, fitting, machine)
 }
 
 /// The cohort with only those features that `others` measures too, for a model that is to run on both.
@@ -50,26 +50,16 @@ pub fn shared_features(cohort: &Cohort, others: &[Block]) -> Result<Cohort> {
             .filter(|(_, feature)| measured.contains(&feature.name))
             .unzip();
         if !columns.is_empty() {
-            blocks.push(Block::new(block.name(), features, block.values().select(Axis(1), &columns))?);
+            blocks.push(Block::new(block.name(), features, algebra::columns(block.values(), &columns))?);
         }
     }
-    let mut shared = Cohort::new(cohort.samples().to_vec(), blocks, cohort.outcome().clone())?
-        .with_priors(cohort.priors().clone())
-        .with_time_unit(cohort.time_unit())
-        .with_covariates(cohort.covariates().to_vec())?;
-    if let Some(groups) = cohort.groups() {
-        shared = shared.with_groups(groups.to_vec())?;
-    }
-    if let Some(is_test) = cohort.fixed_test() {
-        shared = shared.with_fixed_test(is_test.to_vec())?;
-    }
-    Ok(shared)
+    Ok(cohort.with_blocks(blocks)?)
 }
 
 impl TrainedModel {
-    /// As [`train`], but it ends with [`StudyError::Stopped`] if it finds `stop` set.
+    /// As [`train`], but it ends with [`Stopped`](crate::StudyError::Stopped) within a step of `stop` being set.
     pub fn train_until(
-        stop: &Arc<AtomicBool>,
+        stop: &AtomicBool,
         cohort: &Cohort,
         list: Option<&GeneList>,
         model: Option<ModelKind>,
@@ -93,11 +83,8 @@ impl TrainedModel {
         let list =
             list.map(|list| list.columns(cohort).map(|columns| (list.name.clone(), columns))).transpose()?;
         let engine = machine.engine()?;
-        let carry_on = || if stop.load(Ordering::Relaxed) { Err(StudyError::Stopped) } else { Ok(()) };
         machine.pool()?.install(|| {
-            carry_on()?;
-            let fold = Fold::new(cohort, &split, &fitting, &[model], Seed(fitting.seed), engine)?;
-            carry_on()?;
+            let fold = Fold::new(cohort, &split, &fitting, &[model], Seed(fitting.seed), engine, stop)?;
             Self::fit(cohort, &fold, model, strategy, list.as_ref())
         })
     }

@@ -6,10 +6,11 @@ use bioexpl_metrics::{
     concordance, dynamic_auc, integrated_brier, log_loss, macro_auc, mse, quantile, r_squared, uno_c,
 };
 use bioexpl_report::Observed;
+use bioexpl_report::words::significant;
 
 use crate::Forecast;
 use crate::error::Result;
-use crate::settings::{ascending, rounded};
+use crate::settings::ascending;
 
 /// Each metric's name, with its value where that is defined. The main metric comes first.
 pub(crate) type Values = Vec<(String, Option<f64>)>;
@@ -152,7 +153,7 @@ pub(crate) fn usual_times(survival: &Survival, unit: Option<TimeUnit>) -> Vec<f6
             return years;
         }
     }
-    let mut quartiles = ascending(&[0.25, 0.5, 0.75].map(|share| rounded(at(share), 2)));
+    let mut quartiles = ascending(&[0.25, 0.5, 0.75].map(|share| significant(at(share), 2)));
     quartiles.retain(|&time| time > 0.0 && survival.times().iter().any(|&later| later > time));
     quartiles
 }

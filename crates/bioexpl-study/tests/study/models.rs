@@ -160,3 +160,17 @@ fn attributions_add_up_to_the_change_in_prediction() {
         assert!(gaps < 0.02 * changes);
     }
 }
+
+#[test]
+fn training_ends_when_it_is_asked_to() {
+    let (cohort, stop) = (planted(60, 100, 0).cohort, std::sync::atomic::AtomicBool::new(false));
+    // Years of training, if nothing stopped it.
+    let fitting = settings("--epochs 100000000000 --patience 0").fitting;
+    let train = || TrainedModel::train_until(&stop, &cohort, None, None, None, &fitting, &Machine::default());
+    std::thread::scope(|scope| {
+        let training = scope.spawn(train);
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        stop.store(true, std::sync::atomic::Ordering::Relaxed);
+        assert!(matches!(training.join().unwrap(), Err(bioexpl_study::StudyError::Stopped)));
+    });
+}

@@ -10,9 +10,6 @@ use super::Feed;
 use crate::buffer::Buffer;
 use crate::{Guidance, NnError};
 
-/// Past this many rows, a stored target of the alignment would outweigh the data.
-const MOST_STORED_ROWS: usize = 8192;
-
 pub struct HostFeed<'a> {
     problem: Problem<'a>,
     guidance: Option<Guidance<'a>>,
@@ -39,9 +36,7 @@ impl<'a> HostFeed<'a> {
         let target = |Guidance { knowledge, lambda, geometry, .. }| {
             let mut own = Array2::zeros((rows.len(), knowledge.ncols()));
             gather(knowledge, rows, own.as_slice_mut().unwrap_or_default());
-            let new =
-                if rows.len() > MOST_STORED_ROWS { AlignmentTarget::streaming } else { AlignmentTarget::new };
-            new(own.view(), geometry).map(|target| (target, lambda))
+            AlignmentTarget::new(own.view(), geometry).map(|target| (target, lambda))
         };
         Ok(Batch {
             rows: rows.len(),
