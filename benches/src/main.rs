@@ -68,11 +68,10 @@ impl Options {
 fn main() -> Result<()> {
     let options = Options::parse();
     ensure!(options.sizes.is_empty() || options.jobs.len() == 1, "--sizes needs exactly one job");
+    options.engine()?;
     rayon::ThreadPoolBuilder::new().num_threads(options.threads).use_current_thread().build_global()?;
     timing::settle_allocator();
     tch::set_num_threads(options.threads.try_into()?);
-
-    options.engine()?;
 
     println!("job\tsize\tours\tpeer\tpeer_seconds\tratio");
     for job in JOBS {

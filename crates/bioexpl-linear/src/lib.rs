@@ -21,7 +21,6 @@ pub use cox::{CoxLoss, Ties};
 pub use cox_regression::{Coefficient, cox_regression};
 pub use elastic_net::{ElasticNet, tune_elastic_net};
 pub use error::LinearError;
-pub use minimise::minimise;
 pub use path::{LinearModel, Problem, Tuned};
 pub use ridge::{Ridge, tune_ridge};
 pub use row_space::RowSpace;

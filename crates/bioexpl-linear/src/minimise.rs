@@ -12,7 +12,7 @@ const MOST_HALVINGS: usize = 40;
 ///
 /// `curvature` estimates the diagonal of the Hessian; a good estimate is what makes ridge paths take a few
 /// steps each. Stops once a full step promises less than `tolerance`, and returns the value there.
-pub fn minimise<E>(
+pub(crate) fn minimise<E>(
     point: &mut Array2<f64>,
     curvature: &Array2<f64>,
     tolerance: f64,

@@ -1,5 +1,6 @@
 //! The shape of the network.
 
+use bioexpl_nn::require;
 use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
@@ -81,10 +82,6 @@ impl Design {
             "from 0 to 10",
         )
     }
-}
-
-pub(crate) fn require(holds: bool, name: &'static str, value: f64, allowed: &'static str) -> Result<()> {
-    if holds { Ok(()) } else { Err(bioexpl_nn::NnError::Setting { name, value, allowed }) }
 }
 
 /// Everything about a network but its weights.

@@ -4,9 +4,8 @@ use std::sync::atomic::AtomicBool;
 
 use bioexpl_data::{Seed, Split};
 use bioexpl_linear::Problem;
-use bioexpl_nn::{Engine, Guidance, History, Optimiser, Schedule, train};
+use bioexpl_nn::{Engine, Guidance, History, Optimiser, Schedule, require, train};
 
-use crate::design::require;
 use crate::stack::Stack;
 use crate::{Ackr, BioGraph, Result, Structure, Supervision};
 

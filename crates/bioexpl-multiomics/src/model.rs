@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 
 use bioexpl_attribution::IntegratedGradients;
 use bioexpl_data::Seed;
-use bioexpl_nn::{Engine, NnError, to_array, to_tensor};
+use bioexpl_nn::{Engine, NnError, require, to_array, to_tensor};
 use ndarray::{Array1, Array2, Array3, ArrayView2, Axis, Ix2, Ix3, s};
 use ndarray_rand::RandomExt;
 use ndarray_rand::rand_distr::StandardNormal;
 use tch::{Kind, Tensor};
 
-use crate::design::require;
 use crate::job::CHUNK;
 use crate::network::{Pass, Runner, Slopes, head};
 use crate::weights::Weights;
@@ -126,6 +125,7 @@ impl BioGraph {
                     )?)
                 })
             })?;
+        drop(session);
         let gradient = self.structure.unprepare(gradient, prepared.view());
         let change = self.predict(inputs, engine)? - self.predict((&inputs * 0.0).view(), engine)?;
         let change = (change.sum_axis(Axis(0)) * contrast).sum_axis(Axis(1)) / self.fits() as f32;

@@ -1,5 +1,7 @@
 //! The whole network, forward and back, for a stack of fits.
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use bioexpl_nn::{Engine, to_array, to_tensor};
 use ndarray::{Ix3, Ix4};
 use tch::{Kind, Tensor};
@@ -21,7 +23,11 @@ pub(crate) struct Runner<'a> {
     /// Under [`Engine::Tensors`].
     device_graph: Option<DeviceGraph>,
     tape: Tape,
+    _turn: Option<MutexGuard<'static, ()>>,
 }
+
+/// A pass over a genome takes gigabytes, so threads take turns on a device. None may hold two runners at once.
+static DEVICE: Mutex<()> = Mutex::new(());
 
 /// A forward pass up to the latent layer.
 pub(crate) struct Pass<'a> {
@@ -61,10 +67,11 @@ pub(crate) fn head(weights: &Weights, latent: &Tensor) -> Result<Tensor> {
 
 impl<'a> Runner<'a> {
     pub fn new(structure: &'a Structure, engine: Engine) -> Result<Self> {
+        let _turn = (engine != Engine::Fused).then(|| DEVICE.lock().unwrap_or_else(PoisonError::into_inner));
         let on_device = engine != Engine::Fused && structure.has(Part::Pathways);
         let device_graph =
             on_device.then(|| DeviceGraph::new(&structure.graph, engine.device())).transpose()?;
-        Ok(Self { structure, engine, device_graph, tape: Tape::default() })
+        Ok(Self { structure, engine, device_graph, tape: Tape::default(), _turn })
     }
 
     /// `inputs` is prepared, and (fits, samples, features). With `explained`, their gradient can be had.

@@ -20,7 +20,7 @@ pub enum Activation {
 
 impl Activation {
     /// Applies it to a tensor, with autograd.
-    pub fn of_tensor(self, values: &Tensor) -> Result<Tensor, TchError> {
+    pub(crate) fn of_tensor(self, values: &Tensor) -> Result<Tensor, TchError> {
         match self {
             Self::Identity => Ok(values.shallow_clone()),
             Self::Tanh => values.f_tanh(),

@@ -15,6 +15,8 @@ pub enum Engine {
 
 impl Engine {
     /// The first GPU. libtorch's CUDA half is loaded only now, so that one binary serves machines without it.
+    ///
+    /// Call this before any work on tensors: libtorch looks for CUDA once, and remembers not finding it.
     pub fn cuda() -> Result<Self, NnError> {
         // SAFETY: the library's initialisers only register its kernels with the libtorch that is already loaded.
         let library = unsafe { libloading::Library::new("libtorch_cuda.so") }.map_err(|error| {

@@ -39,11 +39,7 @@ impl From<tch::TchError> for NnError {
     }
 }
 
-pub(crate) fn require(
-    holds: bool,
-    name: &'static str,
-    value: f64,
-    allowed: &'static str,
-) -> Result<(), NnError> {
+/// Fails with [`NnError::Setting`] unless the condition `holds`.
+pub fn require(holds: bool, name: &'static str, value: f64, allowed: &'static str) -> Result<(), NnError> {
     if holds { Ok(()) } else { Err(NnError::Setting { name, value, allowed }) }
 }

@@ -24,7 +24,7 @@ pub use bioexpl_distance::{Geometry, Reduction};
 pub use buffer::{to_array, to_indices, to_tensor};
 pub use dense::{Architecture, DenseJob, Descent, Guidance, Hidden, Layer, Network, Recipe, Start, Trained};
 pub use engine::Engine;
-pub use error::NnError;
+pub use error::{NnError, require};
 pub use optimiser::{Optimiser, Parameter};
 pub use stopping::History;
 pub use task_loss::{Outcomes, StackedLoss, take_rows, task_loss};

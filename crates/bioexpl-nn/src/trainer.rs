@@ -63,7 +63,7 @@ pub struct Schedule {
 
 impl Schedule {
     /// The size of the mini-batches, unless the fit with the fewest rows could not fill one.
-    pub fn mini_batch(&self, fewest_rows: usize) -> Option<usize> {
+    pub(crate) fn mini_batch(&self, fewest_rows: usize) -> Option<usize> {
         self.batch_size.filter(|&size| size < fewest_rows)
     }
 

@@ -5,6 +5,8 @@ use std::fmt;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
+use crate::Fitting;
+
 /// A family of models.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -101,17 +103,18 @@ impl Arm {
     }
 
     /// How many candidates it fits that no other arm does.
-    pub fn candidates(self) -> usize {
+    pub fn candidates(self, fitting: &Fitting) -> usize {
         match self.strategy {
             Strategy::Baseline | Strategy::Filtering => 1,
             Strategy::Focus => 2,
-            Strategy::Weighting | Strategy::Bioexpl => 3,
+            Strategy::Weighting => 3,
+            Strategy::Bioexpl => fitting.lambda.len(),
         }
     }
 
     /// About how long it takes, in linear fits.
-    pub fn cost(self) -> u64 {
-        self.candidates() as u64 * if self.model == ModelKind::Ridge { 1 } else { 10 }
+    pub fn cost(self, fitting: &Fitting) -> u64 {
+        self.candidates(fitting) as u64 * if self.model == ModelKind::Ridge { 1 } else { 10 }
     }
 }
 

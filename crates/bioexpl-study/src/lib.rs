@@ -28,6 +28,7 @@ mod forecast;
 mod machine;
 mod model;
 mod omics_settings;
+mod parallel;
 mod provenance;
 mod score;
 mod settings;

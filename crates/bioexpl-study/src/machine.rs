@@ -1,18 +1,12 @@
 //! Where work runs. None of it changes a result on the CPU.
 
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 
 use bioexpl_nn::Engine;
 use clap::{Args, ValueEnum};
-use rayon::iter::{IndexedParallelIterator, ParallelIterator};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::StudyError;
 use crate::error::Result;
-
-/// Folds run side by side only while their copies of the features stay within this many bytes.
-pub(crate) const FOLD_MEMORY: usize = 3 << 30;
 
 /// The processors to use.
 #[derive(Debug, Clone, Copy, Default, Args)]
@@ -49,7 +43,7 @@ pub struct Progress {
 }
 
 impl Machine {
-    /// Fails if the device is not there.
+    /// Fails if the device is not there. A program that uses both must ask for the GPU before it trains on the CPU.
     pub fn engine(&self) -> Result<Engine> {
         Ok(match self.device {
             Device::Cpu => Engine::Fused,
@@ -64,65 +58,4 @@ impl Machine {
         let builder = ThreadPoolBuilder::new().num_threads(threads);
         Ok(builder.start_handler(|_| tch::set_num_threads(1)).build()?)
     }
-}
-
-/// Counts finished work, tells the caller, and passes on a wish to stop.
-pub(crate) struct Meter<'a> {
-    done: AtomicU64,
-    total: u64,
-    pub stopped: AtomicBool,
-    watch: &'a (dyn Fn(Progress) -> bool + Sync),
-}
-
-impl<'a> Meter<'a> {
-    pub fn new(total: u64, watch: &'a (dyn Fn(Progress) -> bool + Sync)) -> Self {
-        Self { done: AtomicU64::new(0), total, stopped: AtomicBool::new(false), watch }
-    }
-
-    pub fn advance(&self, cost: u64) -> Result<()> {
-        let done = self.done.fetch_add(cost, Ordering::Relaxed) + cost;
-        if !(self.watch)(Progress { done, total: self.total }) {
-            self.stopped.store(true, Ordering::Relaxed);
-        }
-        if self.stopped.load(Ordering::Relaxed) { Err(StudyError::Stopped) } else { Ok(()) }
-    }
-}
-
-/// Runs `work` on each item in `pool`, with no more items under way than threads or than memory allows.
-///
-/// Plain `par_iter` would start any number of them, since a thread that waits for a nested job takes on new ones.
-pub(crate) fn map_bounded<T: Sync, R: Send>(
-    pool: &ThreadPool,
-    items: &[T],
-    bytes_each: usize,
-    work: impl Fn(&T) -> Result<R> + Sync,
-) -> Result<Vec<R>> {
-    let next = AtomicUsize::new(0);
-    let feed = || {
-        let mut finished = Vec::new();
-        loop {
-            let index = next.fetch_add(1, Ordering::Relaxed);
-            let Some(item) = items.get(index) else { return finished };
-            let result = pool.install(|| work(item));
-            if result.is_err() {
-                next.store(items.len(), Ordering::Relaxed);
-            }
-            finished.push((index, result));
-        }
-    };
-    let feeders = (FOLD_MEMORY / bytes_each.max(1)).clamp(1, pool.current_num_threads());
-    let mut finished: Vec<_> = std::thread::scope(|scope| {
-        let handles: Vec<_> = (0..feeders).map(|_| scope.spawn(feed)).collect();
-        let join = |handle: std::thread::ScopedJoinHandle<'_, _>| {
-            handle.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        };
-        handles.into_iter().flat_map(join).collect()
-    });
-    finished.sort_by_key(|(index, _)| *index);
-    finished.into_iter().map(|(_, result)| result).collect()
-}
-
-/// Collects parallel results so that the error reported is the first in order, whatever the timing.
-pub(crate) fn in_order<T: Send>(results: impl IndexedParallelIterator<Item = Result<T>>) -> Result<Vec<T>> {
-    results.with_max_len(1).collect::<Vec<_>>().into_iter().collect()
 }

@@ -2,13 +2,11 @@
 
 use bioexpl_attribution::{FoldImportance, IntegratedGradients};
 use ndarray::{Array2, s};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::arm::{Arm, Guide};
 use crate::error::Result;
 use crate::fit::{Candidate, Clinical, Ensemble, Fold, Readout, Scores};
-use crate::machine::{Meter, in_order};
 use crate::score::main_score;
 use crate::tables::OmicsTested;
 use crate::{Forecast, ModelKind, Study};
@@ -77,28 +75,16 @@ impl Study<'_> {
         }
     }
 
-    /// Tests the unit's `jobs` on its `fold`. Candidates among the `fitted` are not fitted again.
-    pub(crate) fn run_unit(
+    /// Joins what [`Self::test_arm`] gave for each of a unit's jobs.
+    pub(crate) fn finish_unit(
         &self,
         unit: Unit,
-        jobs: &[(Arm, Vec<usize>)],
         fold: &Fold<'_>,
-        fitted: &[(Candidate<'_>, Ensemble)],
-        meter: &Meter<'_>,
+        arms: Vec<(Tested, Scores)>,
     ) -> Result<Finished> {
-        let split = unit.split();
-        let run = |(arm, listed): &(Arm, Vec<usize>)| {
-            let tested = self
-                .test_arm(fold, split, *arm, listed, fitted)
-                .map_err(|error| error.at(arm.to_string()))?;
-            meter.advance(arm.cost())?;
-            Ok(tested)
-        };
-        let (mut finished, scores): (Finished, Vec<Scores>) =
-            in_order(jobs.par_iter().map(run))?.into_iter().unzip();
-
+        let (mut finished, scores): (Finished, Vec<Scores>) = arms.into_iter().unzip();
         if matches!(unit, Unit::Arms { .. }) && !self.cohort.covariates().is_empty() {
-            let clinical = Clinical::fit(fold, self.cohort, &self.splits[split]);
+            let clinical = Clinical::fit(fold, self.cohort, &self.splits[unit.split()]);
             let clinical = clinical.map_err(|error| error.at("the clinical model".into()))?;
             finished.push(self.test(fold, &clinical.scores)?.1);
             for scores in &scores {
@@ -114,7 +100,8 @@ impl Study<'_> {
         Ok((readout, Tested { forecast, path: Vec::new(), importance: None, gap: 0.0, omics: None }))
     }
 
-    fn test_arm(
+    /// Fits and tests one arm. Candidates among the `fitted` are not fitted again.
+    pub(crate) fn test_arm(
         &self,
         fold: &Fold<'_>,
         split: usize,

@@ -3,22 +3,26 @@
 //! On the CPU a wave is one unit, and waves run side by side. On a device it is as many units as memory holds, so
 //! that their networks can train in stacks.
 
-use std::sync::atomic::AtomicBool;
-
 use bioexpl_linear::Inputs;
 use bioexpl_nn::{Descent, Engine};
 use rayon::prelude::*;
 
+use crate::arm::Arm;
 use crate::error::Result;
-use crate::fit::{Candidate, Ensemble, Fold, fit_together};
-use crate::machine::{FOLD_MEMORY, Meter, in_order, map_bounded};
+use crate::fit::{Candidate, Ensemble, Fold, fit_together, weights_per_input};
+use crate::parallel::{Meter, in_order, map_bounded};
 use crate::unit::{Finished, Unit};
 use crate::{Machine, ModelKind, Progress, Study, StudyError};
 
+/// The bytes of host memory that the folds and candidates under way may take. One fold and one arm always run.
+const MEMORY: usize = 3 << 30;
 /// About how many numbers BioGraphAI holds for each feature while it trains.
 const BIOGRAPHAI_VALUES: usize = 4000;
-/// At most about this many weights of a dense candidate's networks belong to each input.
-const WEIGHTS_PER_INPUT: usize = 4000;
+/// On their way to a device, weights are on the host this many times over.
+const WEIGHT_COPIES: usize = 3;
+
+/// An arm on one of a wave's folds, with its listed columns.
+type Job = (usize, Arm, Vec<usize>);
 
 impl Study<'_> {
     /// Runs `units`, and hands each to `keep` as it finishes.
@@ -30,15 +34,19 @@ impl Study<'_> {
         keep: impl Fn(Unit, &Finished) -> Result<()> + Sync,
     ) -> Result<Vec<Finished>> {
         let engine = machine.engine()?;
-        let costs = units.iter().flat_map(|&unit| self.jobs(unit)).map(|(arm, _)| arm.cost());
-        let meter = Meter::new(costs.sum(), watch);
+        let arms = |&unit: &Unit| self.jobs(unit).into_iter().map(|(arm, _)| arm);
+        let meter =
+            Meter::new(units.iter().flat_map(arms).map(|arm| arm.cost(&self.settings.fitting)).sum(), watch);
         meter.advance(0)?;
-        let (waves, bytes) = match engine {
-            Engine::Fused => (units.chunks(1).collect(), self.fold_bytes()),
-            Engine::Tensors(_) => (self.device_waves(units), FOLD_MEMORY),
+        let unit_bytes = |unit: &Unit| {
+            arms(unit).map(|arm| self.stacked_bytes(arm)).fold(self.fold_bytes(), usize::saturating_add)
+        };
+        let (waves, at_once) = match engine {
+            Engine::Fused => (units.chunks(1).collect(), MEMORY / self.fold_bytes().max(1)),
+            Engine::Tensors(_) => (within_memory(units, unit_bytes), 1),
         };
         let run = |wave: &&[Unit]| self.run_wave(wave, engine, &meter, &keep);
-        Ok(map_bounded(&machine.pool()?, &waves, bytes, run)?.into_iter().flatten().collect())
+        Ok(map_bounded(&machine.pool()?, &waves, at_once, run)?.into_iter().flatten().collect())
     }
 
     fn fold_bytes(&self) -> usize {
@@ -51,27 +59,15 @@ impl Study<'_> {
         size_of::<f32>() * per_feature * self.cohort.features().count()
     }
 
-    /// A dense candidate's basis and networks.
-    fn candidate_bytes(&self) -> usize {
+    /// The bases and networks of an arm's candidates, if they go into stacks.
+    fn stacked_bytes(&self, arm: Arm) -> usize {
         let (rows, features) = (self.cohort.samples().len(), self.cohort.features().count());
-        let on_genes = self.settings.fitting.network.optimiser == Some(Descent::Adam);
-        let inputs = if on_genes || rows > Inputs::MOST_ROTATED_ROWS { features } else { features.min(rows) };
-        size_of::<f32>() * inputs * (rows + WEIGHTS_PER_INPUT)
-    }
-
-    fn device_waves<'u>(&self, mut units: &'u [Unit]) -> Vec<&'u [Unit]> {
-        let mut waves = Vec::new();
-        while !units.is_empty() {
-            let mut bytes = 0;
-            let fits = |&&unit: &&Unit| {
-                let dense = self.jobs(unit).into_iter().filter(|(arm, _)| arm.model.is_dense());
-                let candidates: usize = dense.map(|(arm, _)| arm.candidates()).sum();
-                bytes += self.fold_bytes() + candidates * self.candidate_bytes();
-                bytes <= FOLD_MEMORY
-            };
-            waves.extend(units.split_off(..units.iter().take_while(fits).count().max(1)));
-        }
-        waves
+        let fitting = &self.settings.fitting;
+        let on_genes = fitting.network.optimiser == Some(Descent::Adam) || rows > Inputs::MOST_ROTATED_ROWS;
+        let inputs = if on_genes { features } else { features.min(rows) };
+        let per_input = weights_per_input(arm.model, features, fitting).saturating_mul(WEIGHT_COPIES);
+        let candidates = if arm.model.is_dense() { arm.candidates(fitting) } else { 0 };
+        per_input.saturating_add(rows).saturating_mul(size_of::<f32>() * inputs * candidates)
     }
 
     fn run_wave(
@@ -81,31 +77,33 @@ impl Study<'_> {
         meter: &Meter<'_>,
         keep: &(impl Fn(Unit, &Finished) -> Result<()> + Sync),
     ) -> Result<Vec<Finished>> {
-        let jobs: Vec<_> = units.iter().map(|&unit| self.jobs(unit)).collect();
-        let folds = in_order(units.par_iter().zip(&jobs).map(|(&unit, jobs)| {
-            let models = Vec::from_iter(jobs.iter().map(|(arm, _)| arm.model));
+        let of_unit =
+            |(at, &unit): (usize, &Unit)| self.jobs(unit).into_iter().map(move |job| (at, job.0, job.1));
+        let jobs: Vec<Job> = units.iter().enumerate().flat_map(of_unit).collect();
+        let folds = in_order(units.par_iter().enumerate().map(|(at, &unit)| {
+            let models = Vec::from_iter(jobs.iter().filter(|job| job.0 == at).map(|job| job.1.model));
             self.fold(unit.split(), &models, engine, &meter.stopped).map_err(|error| self.locate(error, unit))
         }))?;
 
-        // Ahead of the arms come the candidates that they share and, on a device, all that can be stacked.
-        let mut room = if engine == Engine::Fused { 0 } else { FOLD_MEMORY / self.candidate_bytes().max(1) };
-        let mut ahead: Vec<Vec<Candidate<'_>>> = vec![Vec::new(); units.len()];
-        for ((fold, jobs), ahead) in folds.iter().zip(&jobs).zip(&mut ahead) {
-            for (_, candidate) in
-                jobs.iter().flat_map(|(arm, listed)| fold.candidates(arm.model, arm.strategy, listed))
-            {
-                let wanted = candidate.is_unguided() || (candidate.model.is_dense() && room > 0);
-                if wanted && !ahead.contains(&candidate) {
-                    ahead.push(candidate);
-                    room = room.saturating_sub(1);
-                }
-            }
+        let stacked = |model: ModelKind| engine != Engine::Fused && model.is_dense();
+        let (mut fitted, mut arms) = (vec![Vec::new(); units.len()], vec![Vec::new(); units.len()]);
+        for jobs in
+            within_memory(&jobs, |job| if stacked(job.1.model) { self.stacked_bytes(job.1) } else { 0 })
+        {
+            // Ahead of the arms come the candidates that they share, and all that can be stacked.
+            fit_ahead(&folds, jobs, |own| own.is_unguided() || stacked(own.model), &mut fitted);
+            let tested = in_order(jobs.par_iter().map(|&(at, arm, ref listed)| {
+                let tested = self.test_arm(&folds[at], units[at].split(), arm, listed, &fitted[at]);
+                let tested = tested.map_err(|error| self.locate(error.at(arm.to_string()), units[at]))?;
+                meter.advance(arm.cost(&self.settings.fitting))?;
+                Ok(tested)
+            }))?;
+            jobs.iter().zip(tested).for_each(|(job, tested)| arms[job.0].push(tested));
+            fitted.iter_mut().for_each(|own| own.retain(|(candidate, _)| candidate.is_unguided()));
         }
-        let fitted = fit_ahead(&folds, ahead, &meter.stopped);
 
-        in_order((units, &jobs, folds, fitted).into_par_iter().map(|(&unit, jobs, fold, fitted)| {
-            let finished = self.run_unit(unit, jobs, &fold, &fitted, meter);
-            let finished = finished.map_err(|error| self.locate(error, unit))?;
+        in_order((units, folds, arms).into_par_iter().map(|(&unit, fold, arms)| {
+            let finished = self.finish_unit(unit, &fold, arms).map_err(|error| self.locate(error, unit))?;
             keep(unit, &finished)?;
             Ok(finished)
         }))
@@ -120,14 +118,51 @@ impl Study<'_> {
     }
 }
 
-/// Fits each fold's candidates. One that fails is left out, for the arm that needs it to fail under its own name.
+/// Cuts `items` into runs that fit in [`MEMORY`], or else have one item.
+fn within_memory<T>(mut items: &[T], bytes: impl Fn(&T) -> usize) -> Vec<&[T]> {
+    let mut runs = Vec::new();
+    while !items.is_empty() {
+        let totals = items.iter().scan(0_usize, |total, item| {
+            *total = total.saturating_add(bytes(item));
+            Some(*total)
+        });
+        runs.extend(items.split_off(..totals.take_while(|&total| total <= MEMORY).count().max(1)));
+    }
+    runs
+}
+
+/// Adds the `wanted` candidates of the `jobs` to each fold's `fitted` ones.
+///
+/// One that fails is left out, for the arm that needs it to fail under its own name.
 fn fit_ahead<'a>(
     folds: &[Fold<'_>],
-    ahead: Vec<Vec<Candidate<'a>>>,
-    stop: &AtomicBool,
-) -> Vec<Vec<(Candidate<'a>, Ensemble)>> {
-    let wanted = folds.iter().zip(&ahead).flat_map(|(fold, own)| own.iter().map(move |&own| (fold, own)));
-    let mut fits = fit_together(&wanted.collect::<Vec<_>>(), stop).into_iter();
-    let succeeded = |(candidate, fit): (_, Result<_>)| Some((candidate, fit.ok()?));
-    ahead.into_iter().map(|own| own.into_iter().zip(&mut fits).filter_map(succeeded).collect()).collect()
+    jobs: &'a [Job],
+    wanted: impl Fn(&Candidate<'_>) -> bool,
+    fitted: &mut [Vec<(Candidate<'a>, Ensemble)>],
+) {
+    let mut new = Vec::new();
+    for &(at, arm, ref listed) in jobs {
+        for (_, candidate) in folds[at].candidates(arm.model, arm.strategy, listed) {
+            let known = fitted[at].iter().any(|own| own.0 == candidate) || new.contains(&(at, candidate));
+            new.extend((wanted(&candidate) && !known).then_some((at, candidate)));
+        }
+    }
+    let fits = fit_together(&Vec::from_iter(new.iter().map(|&(at, candidate)| (&folds[at], candidate))));
+    for ((at, candidate), fit) in new.into_iter().zip(fits) {
+        fitted[at].extend(fit.map(|ensemble| (candidate, ensemble)));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn runs_fit_in_memory_and_leave_nothing_out() {
+        let sizes = [MEMORY / 2, MEMORY / 2, 1, usize::MAX, 0, 5];
+        assert_eq!(
+            within_memory(&sizes, |&size| size),
+            [&sizes[..2], &sizes[2..3], &sizes[3..4], &sizes[4..]]
+        );
+    }
 }

@@ -1,7 +1,5 @@
 //! Fitting one model at one setting of a strategy.
 
-use std::sync::atomic::AtomicBool;
-
 use bioexpl_linear::{Emphasis, tune_elastic_net, tune_ridge};
 use bioexpl_nn::{DenseJob, Network, NnError};
 use rayon::prelude::*;
@@ -59,11 +57,9 @@ impl Fold<'_> {
     }
 }
 
-/// Fits candidates of any folds. A device trains their dense networks in stacks.
-pub(crate) fn fit_together(
-    wanted: &[(&Fold<'_>, Candidate<'_>)],
-    stop: &AtomicBool,
-) -> Vec<Result<Ensemble>> {
+/// Fits candidates of any folds of one study. A device trains their dense networks in stacks.
+pub(crate) fn fit_together(wanted: &[(&Fold<'_>, Candidate<'_>)]) -> Vec<Result<Ensemble>> {
+    let Some(stop) = wanted.first().map(|(fold, _)| fold.stop) else { return Vec::new() };
     // A plan that fails is left to fail again by itself.
     let plan = |&(fold, candidate): &(_, Candidate<'_>)| {
         candidate.model.is_dense().then(|| DensePlan::new(fold, candidate).ok()).flatten()

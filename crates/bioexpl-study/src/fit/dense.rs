@@ -9,7 +9,7 @@ use ndarray::Array2;
 
 use super::{Candidate, Ensemble, Fold};
 use crate::error::Result;
-use crate::{ModelKind, NetworkSettings, StopOn, Validation};
+use crate::{Fitting, ModelKind, NetworkSettings, StopOn, Validation};
 
 /// With this many samples for each feature, Adam is the better single choice.
 const SAMPLES_FOR_ADAM: usize = 10;
@@ -95,6 +95,14 @@ impl<'a> DensePlan<'a> {
         let fits = fits.collect::<Result<Vec<_>>>()?;
         Ensemble::average(self.fold, &fits.iter().map(|fit| (1.0, fit)).collect::<Vec<_>>())
     }
+}
+
+/// How many weights of a dense candidate's networks belong to each of its inputs.
+pub(crate) fn weights_per_input(model: ModelKind, features: usize, fitting: &Fitting) -> usize {
+    let Architecture { hidden, decoder, .. } = architecture(model, features, &fitting.network);
+    // Up to two update rules, on each inner split.
+    let networks = if fitting.validation == Validation::Single { 1 } else { 2 * fitting.inner_folds() };
+    hidden[0].units.saturating_mul(networks * (1 + usize::from(decoder)))
 }
 
 fn architecture(model: ModelKind, features: usize, settings: &NetworkSettings) -> Architecture {

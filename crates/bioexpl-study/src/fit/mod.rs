@@ -15,6 +15,7 @@ mod strategy;
 pub(crate) use candidate::{Candidate, fit_together};
 pub(crate) use clinical::Clinical;
 pub(crate) use committee::{Committee, Member};
+pub(crate) use dense::weights_per_input;
 pub(crate) use ensemble::Ensemble;
 pub(crate) use fold::{Fold, Scores};
 pub(crate) use graphs::Graphs;

@@ -2,9 +2,8 @@
 
 use bioexpl_linear::Emphasis;
 use ndarray::Array2;
-use rayon::prelude::*;
 
-use super::candidate::{Candidate, Variant};
+use super::candidate::{Candidate, Variant, fit_together};
 use super::{Ensemble, Fold};
 use crate::error::Result;
 use crate::{ModelKind, Strategy};
@@ -33,22 +32,22 @@ impl Fold<'_> {
         fitted: &[(Candidate<'_>, Ensemble)],
     ) -> Result<Tuned> {
         let variants = self.candidates(model, strategy, listed);
-        let fit = |&(_, candidate): &(f64, Candidate<'_>)| match fitted.iter().find(|own| own.0 == candidate)
-        {
-            Some((_, ensemble)) => Ok(ensemble.clone()),
-            None => self.fit_candidate(candidate),
-        };
-        let candidates: Vec<Result<Ensemble>> = variants.par_iter().map(fit).collect();
-        let candidates = candidates.into_iter().collect::<Result<Vec<_>>>()?;
+        let known = |candidate| fitted.iter().find(|own| own.0 == candidate).map(|own| &own.1);
+        let new = variants.iter().filter(|own| known(own.1).is_none()).map(|own| (self, own.1));
+        let new = fit_together(&new.collect::<Vec<_>>()).into_iter().collect::<Result<Vec<_>>>()?;
+        let mut new = new.iter();
+        let candidates: Vec<&Ensemble> =
+            variants.iter().filter_map(|own| known(own.1).or_else(|| new.next())).collect();
         let path = variants
             .iter()
             .zip(&candidates)
             .map(|((setting, _), fit)| (*setting, fit.scores.test.clone()))
             .collect();
         let chosen: Vec<(f64, &Ensemble)> = match strategy {
-            Strategy::Focus => FOCUS.iter().map(|&(_, prior)| prior).zip(&candidates).collect(),
+            Strategy::Focus => FOCUS.iter().map(|&(_, prior)| prior).zip(candidates).collect(),
             _ => {
-                let best = candidates.iter().min_by(|a, b| b.log_likelihood.total_cmp(&a.log_likelihood));
+                let best =
+                    candidates.into_iter().min_by(|a, b| b.log_likelihood.total_cmp(&a.log_likelihood));
                 best.map(|best| (1.0, best)).into_iter().collect()
             }
         };

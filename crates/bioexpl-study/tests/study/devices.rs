@@ -42,6 +42,7 @@ fn check(device: Device, cohort: &Cohort, lists: &[GeneList], flags: &str) {
 
 /// Every network, loss and attribution, in full and mini-batches, with early stopping.
 fn studies_equal_the_cpus(device: Device) {
+    Machine { device, threads: None }.engine().unwrap();
     let planted = planted(80, 120, 3);
     let ([survival, classes, numbers], lists) = (outcomes(&planted), [planted.informative.clone()]);
     let all = "--strategies baseline,filtering,weighting,bioexpl,focus";
