@@ -16,6 +16,7 @@ const WORK: &str = "unfinished";
 /// Written last, so it marks a finished study.
 const RECORD: &str = "study.toml";
 const FINGERPRINT: &str = "fingerprint";
+const REPORT: &str = "report.html";
 const FIGURES: &str = "figures";
 const TABLES: [&str; 10] = [
     "outcome",
@@ -72,13 +73,16 @@ impl Study<'_> {
         record.insert(FINGERPRINT.into(), fingerprint.clone().into());
         let folder = Folder::lock(&destination.out)?;
         if folder.claim(&fingerprint, destination.force, provenance)? {
-            folder.remove_work()?;
+            if folder.started().is_none_or(|started| started == fingerprint) {
+                folder.remove_work()?;
+            }
             return Ok(Results::read(&destination.out)?);
         }
         let finished = finish(&folder)?;
         let mut results = machine.pool()?.install(|| tables::assemble(self, finished))?;
         results.settings.extend(record);
         provenance.add_notes(&mut results);
+        folder.remove_results()?;
         write_report(&results, &destination.out)?;
         results.write(&destination.out)?;
         folder.remove_work()?;
@@ -125,17 +129,26 @@ impl<'a> Folder<'a> {
     }
 
     /// Makes the folder this study's, and says whether the study is finished.
+    ///
+    /// The results of a study that is replaced stay until there are new ones, in case there never are.
     pub fn claim(&self, fingerprint: &str, replace: bool, provenance: &Provenance) -> Result<bool> {
         let record =
             fs::read_to_string(self.path.join(RECORD)).ok().and_then(|text| text.parse::<toml::Table>().ok());
         let finished = record.and_then(|record| Some(record.get(FINGERPRINT)?.as_str()?.to_owned()));
-        let marker = self.path.join(WORK).join(FINGERPRINT);
-        let started = fs::read_to_string(&marker).ok();
-        match finished.as_ref().or(started.as_ref()) {
-            Some(own) if own == fingerprint => return Ok(finished.is_some()),
-            Some(_) if !replace => return Err(StudyError::OtherStudy(self.path.to_owned())),
-            Some(_) => self.remove_study(provenance)?,
-            None => {
+        let owners = [finished, self.started()];
+        match owners.each_ref().map(Option::as_deref) {
+            [Some(own), _] if own == fingerprint => return Ok(true),
+            [_, Some(own)] if own == fingerprint => return Ok(false),
+            [Some(_), _] | [_, Some(_)] if !replace => {
+                return Err(StudyError::OtherStudy(self.path.to_owned()));
+            }
+            [Some(_), _] | [_, Some(_)] => {
+                self.spare_inputs(provenance)?;
+                let shard = self.path.join(Shard::RECORD);
+                absent_is_fine(fs::remove_file(&shard), &shard)?;
+                self.remove_work()?;
+            }
+            [None, None] => {
                 // A run killed in its first moment leaves at most temporary files in the work folder.
                 let is_temporary = |entry: std::io::Result<fs::DirEntry>| {
                     entry.is_ok_and(|entry| entry.file_name().as_encoded_bytes().starts_with(b".tmp"))
@@ -150,36 +163,40 @@ impl<'a> Folder<'a> {
                 }
             }
         }
-        write_atomically(marker, fingerprint)?;
+        write_atomically(self.path.join(WORK).join(FINGERPRINT), fingerprint)?;
         Ok(false)
     }
 
-    /// The record comes last.
-    fn outputs(&self) -> impl Iterator<Item = PathBuf> {
-        let others = ["report.html", FIGURES, Shard::RECORD, RECORD].map(str::to_owned);
-        TABLES
-            .iter()
-            .chain(&OmicsTables::NAMES)
-            .map(|table| format!("{table}.tsv"))
-            .chain(others)
-            .map(|name| self.path.join(name))
+    /// The fingerprint of the study whose unfinished work is here.
+    fn started(&self) -> Option<String> {
+        fs::read_to_string(self.path.join(WORK).join(FINGERPRINT)).ok()
     }
 
-    fn remove_study(&self, provenance: &Provenance) -> Result<()> {
+    /// The record comes first, so that a study that is partly removed does not pass for a finished one.
+    fn outputs(&self) -> impl Iterator<Item = PathBuf> {
+        let tables = TABLES.iter().chain(&OmicsTables::NAMES).map(|table| format!("{table}.tsv"));
+        let others = [RECORD, Shard::RECORD, REPORT, FIGURES].map(str::to_owned);
+        others.into_iter().chain(tables).map(|name| self.path.join(name))
+    }
+
+    fn spare_inputs(&self, provenance: &Provenance) -> Result<()> {
         let inputs: Vec<PathBuf> =
             provenance.files.iter().filter_map(|path| path.canonicalize().ok()).collect();
-        if let Some(input) =
-            self.outputs().find(|path| path.canonicalize().is_ok_and(|path| inputs.contains(&path)))
-        {
-            return Err(StudyError::InTheWay(input));
-        }
-        let figures =
-            fs::read_dir(self.path.join(FIGURES)).into_iter().flatten().flatten().map(|entry| entry.path());
-        let figures = figures.filter(|path| path.extension().is_some_and(|extension| extension == "svg"));
-        for path in figures.chain(self.outputs().filter(|path| !path.is_dir())) {
+        let input = self.outputs().find(|path| path.canonicalize().is_ok_and(|path| inputs.contains(&path)));
+        input.map_or(Ok(()), |input| Err(StudyError::InTheWay(input)))
+    }
+
+    /// Removes an earlier study's files. Its figures are those that its report links to; any others are the user's.
+    pub fn remove_results(&self) -> Result<()> {
+        let report = fs::read_to_string(self.path.join(REPORT)).unwrap_or_default();
+        let figures = fs::read_dir(self.path.join(FIGURES)).into_iter().flatten().flatten();
+        let figures = figures.filter(|figure| {
+            report.contains(&format!("href=\"{FIGURES}/{}\"", figure.file_name().display()))
+        });
+        for path in self.outputs().filter(|path| !path.is_dir()).chain(figures.map(|figure| figure.path())) {
             absent_is_fine(fs::remove_file(&path), &path)?;
         }
-        self.remove_work()
+        Ok(())
     }
 
     fn remove_work(&self) -> Result<()> {

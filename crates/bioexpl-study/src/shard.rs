@@ -167,6 +167,7 @@ impl Study<'_> {
             .map(|(_, unit)| unit)
             .collect();
         self.complete(&folder, &own, machine, watch)?;
+        folder.remove_results()?;
         let part = Part {
             shard,
             fingerprint,

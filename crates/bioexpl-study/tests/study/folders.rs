@@ -69,6 +69,29 @@ fn another_study_is_neither_mixed_in_nor_overwritten_unasked() {
 }
 
 #[test]
+fn a_study_is_replaced_only_by_a_finished_one_and_a_users_figures_stay() {
+    let (folder, fresh) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let run = |flags| run_in(folder.path(), flags, 1, &|_| true);
+    run("--epochs 3").unwrap();
+    fs::write(folder.path().join("figures/mine.svg"), "mine").unwrap();
+    let before = files(folder.path());
+    assert!(run("--dropout 2 --force").is_err());
+    assert!(files(folder.path()) == before);
+
+    let other = "--models ridge --strategies baseline";
+    assert!(run_in(folder.path(), &format!("{other} --force"), 1, &|now| 2 * now.done < now.total).is_err());
+    let interrupted = files(folder.path());
+    assert!(before.iter().all(|(name, contents)| interrupted[name] == *contents));
+    run("--epochs 3").unwrap();
+    assert!(files(folder.path()) == interrupted);
+
+    run(other).unwrap();
+    run_in(fresh.path(), other, 1, &|_| true).unwrap();
+    fs::write(fresh.path().join("figures/mine.svg"), "mine").unwrap();
+    assert!(files(folder.path()) == files(fresh.path()));
+}
+
+#[test]
 fn a_users_own_files_are_never_replaced() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("outcome.tsv"), "mine").unwrap();
