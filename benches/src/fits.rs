@@ -57,6 +57,7 @@ fn fit(model: &str, in_row_space: bool) -> Result<f64> {
             }),
             penalty_after: None,
             span: None,
+            dual: basis.as_ref().and_then(|basis| basis.dual()),
             seed: Seed(0),
             engine: Engine::Fused,
         };

@@ -205,6 +205,11 @@ impl Basis {
         self.dual.ncols() > 0
     }
 
+    /// If every coordinate is such a direction: the matrix `D` for which any weights `W` equal `trainᵀ D W`.
+    pub fn dual(&self) -> Option<ArrayView2<'_, f32>> {
+        self.own.is_empty().then(|| self.dual.view())
+    }
+
     fn checked(self) -> Result<Self, LinearError> {
         if self.train.iter().all(|&value| value == 0.0) { Err(LinearError::NoVariation) } else { Ok(self) }
     }

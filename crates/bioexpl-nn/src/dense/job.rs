@@ -45,6 +45,8 @@ pub struct DenseJob<'a> {
     pub penalty_after: Option<(usize, f64)>,
     /// Orthonormal columns in whose span the first layer starts.
     pub span: Option<View<'a>>,
+    /// For inputs in a row space, its [`dual`](bioexpl_linear::Basis::dual). That only saves time.
+    pub dual: Option<View<'a>>,
     /// The source of starting weights, dropout and batches.
     pub seed: Seed,
     /// Where it runs.
@@ -161,6 +163,14 @@ impl DenseJob<'_> {
                 "the span's height",
                 span.nrows() as f64,
                 "the number of inputs",
+            )?;
+        }
+        if let Some(dual) = self.dual {
+            require(
+                dual.dim() == (rows, columns),
+                "the dual's height",
+                dual.nrows() as f64,
+                "the inputs', as its width",
             )?;
         }
         let Some(Guidance { knowledge, lambda, .. }) = self.guidance else { return Ok(()) };

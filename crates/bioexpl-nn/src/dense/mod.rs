@@ -1,6 +1,7 @@
 //! Fully connected networks: their shapes, recipes, training and trained form.
 
 mod architecture;
+mod dual;
 mod feed;
 mod job;
 mod network;

@@ -101,14 +101,14 @@ impl<'a> Pass<'a> {
             }
             backpropagate_activation(gradient, &self.values[index], node.shape.activation, bias)?;
             let weights = &mut parameters[2 * index];
-            let input =
-                node.source.map_or(&self.inputs, |at| passed_on(&self.values[at], &self.dropouts[at]));
+            let Some(source) = node.source else {
+                return self.feed.first_gradient(&self.inputs, gradient, &mut weights.gradient);
+            };
+            let input = passed_on(&self.values[source], &self.dropouts[source]);
             product(&mut weights.gradient, (input, true), (gradient, false), false)?;
-            if let Some(source) = node.source {
-                // The head shares its source with the decoder, which has written there already.
-                let add = architecture.decoder && index == head;
-                product(&mut earlier[source], (gradient, false), (&weights.value, true), add)?;
-            }
+            // The head shares its source with the decoder, which has written there already.
+            let add = architecture.decoder && index == head;
+            product(&mut earlier[source], (gradient, false), (&weights.value, true), add)?;
         }
         Ok(())
     }

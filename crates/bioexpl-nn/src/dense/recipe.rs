@@ -144,6 +144,11 @@ impl Rates {
         Self { total_variance, first, steps, decay: weight_decay as f32 }
     }
 
+    /// Gives the first layer's one rate to `rows` rows.
+    pub fn extend_first(&mut self, rows: usize) {
+        self.first = vec![self.first[0]; rows];
+    }
+
     pub fn of_weights(&self, layer: usize, row: usize, in_decoder: bool) -> (f32, f32) {
         if layer == 0 {
             // Rows past the job's own inputs only pad it to the size of its stack.

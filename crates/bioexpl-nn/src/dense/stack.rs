@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use tch::Tensor;
 
 use super::architecture::Node;
+use super::dual::Dual;
 use super::feed::{DeviceFeed, Feed, HostFeed, Tables};
 use super::pass::Pass;
 use super::recipe::Rates;
@@ -21,6 +22,7 @@ use crate::{DenseJob, Engine, Layer, Model, Network, NnError, Parameter};
 pub(super) struct Stack<'a> {
     jobs: &'a [DenseJob<'a>],
     nodes: Vec<Node>,
+    dual: Option<Dual<'a>>,
     /// Weights, then bias, of each node.
     parameters: Vec<Parameter>,
     training: Pass<'a>,
@@ -58,22 +60,31 @@ impl<'a> Stack<'a> {
     /// There must be a job, and under [`Engine::Fused`] just one. They must stack with each other.
     pub fn new(jobs: &'a [DenseJob<'a>], start: Option<&[Vec<Layer>]>) -> Result<Self, NnError> {
         let (first, architecture) = (&jobs[0], jobs[0].architecture);
-        let outsets: Vec<Outset<'_>> = match jobs {
+        let mut outsets: Vec<Outset<'_>> = match jobs {
             [only] => vec![Outset::new(only, start)?],
             _ => jobs.par_iter().map(|job| Outset::new(job, start)).collect::<Result<_, _>>()?,
         };
-        let inputs = jobs.iter().map(|job| job.problem.inputs.ncols()).max().unwrap_or(0);
+        let (mut inputs, dual) =
+            (jobs.iter().map(|job| job.problem.inputs.ncols()).max().unwrap_or(0), Dual::of(first));
+        if let Some(dual) = &dual {
+            inputs = first.problem.inputs.nrows();
+            outsets[0].rates.extend_first(inputs);
+            for layers in outsets[0].layers.to_mut() {
+                layers[0].weights = dual.coefficients(layers[0].weights.view());
+            }
+        }
         let nodes = architecture.nodes(inputs, first.problem.task.outputs());
         let parameters = parameters(first, &nodes, &outsets)?;
 
         let variances = Vec::from_iter(outsets.into_iter().map(|outset| outset.rates.total_variance));
         let tables = (first.engine != Engine::Fused).then(|| Tables::new(jobs, &variances).map(Rc::new));
         let tables = tables.transpose()?;
+        let dual_inputs = dual.as_ref().map(|dual| Rc::new(dual.inputs()));
         let splits = || jobs.iter().flat_map(|job| job.splits);
         let pass = |nodes, height, aligned: bool| {
             let guidance = first.guidance.filter(|_| aligned);
             let feed: Box<dyn Feed> = match &tables {
-                None => Box::new(HostFeed::new(first.problem, guidance, variances[0])),
+                None => Box::new(HostFeed::new(first.problem, dual_inputs.clone(), guidance, variances[0])),
                 Some(tables) => {
                     Box::new(DeviceFeed::new(Rc::clone(tables), guidance.map(|own| own.geometry), height))
                 }
@@ -93,7 +104,7 @@ impl<'a> Stack<'a> {
         let sources =
             |job: &'a DenseJob<'_>| (0..job.splits.len()).map(|fit| job.seed.child("dropout", fit).rng());
         let dropout_sources = jobs.iter().flat_map(sources).collect();
-        let mut stack = Self { jobs, nodes, parameters, training, validation, dropout_sources };
+        let mut stack = Self { jobs, nodes, dual, parameters, training, validation, dropout_sources };
         // A full batch is the same at every step.
         if first.mini_batch().is_none() {
             stack.training.prepare_rows(&[&stack.training_rows()])?;
@@ -108,9 +119,13 @@ impl<'a> Stack<'a> {
         let arrays = kept.iter().map(Parameter::to_array).collect::<Result<Vec<_>, _>>()?;
         let network = |job: &DenseJob<'_>, fit: usize| {
             let layers = arrays.chunks(2).zip(&self.nodes).map(|(pair, node)| {
-                let inputs = if node.source.is_none() { job.problem.inputs.ncols() } else { node.inputs };
+                let weights = pair[0].index_axis(Axis(0), fit);
                 Layer {
-                    weights: pair[0].slice(s![fit, ..inputs, ..]).to_owned(),
+                    weights: match (node.source, &self.dual) {
+                        (Some(_), _) => weights.to_owned(),
+                        (None, Some(dual)) => dual.weights(weights),
+                        (None, None) => weights.slice(s![..job.problem.inputs.ncols(), ..]).to_owned(),
+                    },
                     bias: pair[1].index_axis(Axis(0), fit).row(0).to_owned(),
                     activation: node.shape.activation,
                 }

@@ -138,9 +138,10 @@ fn row_space_training_equals_gene_space_training() {
             let on_rows =
                 DenseJob { problem: Problem { inputs: basis.train.view(), ..job.problem }, ..on_genes };
             let (by_genes, _) = on_genes.run_from(&vec![in_genes.clone(); 3]).unwrap();
-            let (by_rows, _) = on_rows.run_from(&vec![in_rows; 3]).unwrap();
+            let by_rows = [None, basis.dual()]
+                .map(|dual| DenseJob { dual, ..on_rows }.run_from(&vec![in_rows.clone(); 3]).unwrap().0);
 
-            for (by_genes, by_rows) in by_genes.iter().zip(by_rows) {
+            for (by_genes, by_rows) in by_genes.iter().cycle().zip(by_rows.concat()) {
                 let weights = by_genes.input_weights().to_owned();
                 let mapped = inputs.to_genes(&basis, by_rows.input_weights().t()).unwrap().reversed_axes();
                 assert_close(&mapped, &weights, 1e-4);

@@ -78,6 +78,7 @@ impl Example {
             guidance: None,
             penalty_after: None,
             span: None,
+            dual: None,
             seed: Seed(0),
             engine: Engine::Fused,
         }

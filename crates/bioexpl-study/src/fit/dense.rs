@@ -78,6 +78,7 @@ impl<'a> DensePlan<'a> {
             }),
             penalty_after: self.penalty_after,
             span: self.basis.span.as_ref().map(|span| span.view()),
+            dual: self.basis.dual(),
             // Every strategy draws the same numbers, so that comparisons are paired.
             seed: fold.seed.child("network", 0),
             engine: fold.engine,

@@ -8,6 +8,7 @@ use tch::{Device, Kind, Tensor};
 
 use super::Feed;
 use crate::buffer::Buffer;
+use crate::kernels::product;
 use crate::{DenseJob, NnError, Outcomes, StackedAlignment, StackedLoss, take_rows, to_indices, to_tensor};
 
 /// The jobs' data, one job's rows after another's, and then a row of zeros that pads batches.
@@ -148,6 +149,10 @@ impl Feed for DeviceFeed {
         let weights = present.f_mul_scalar(2.0)?.f_div(&divisors.f_unsqueeze(1)?)?;
         *gradient.tensor_mut() = outputs.tensor().f_sub(inputs.tensor())?.f_mul_(&weights.f_unsqueeze(2)?)?;
         Ok(())
+    }
+
+    fn first_gradient(&self, inputs: &Buffer, gradient: &Buffer, out: &mut Buffer) -> Result<(), NnError> {
+        product(out, (inputs, true), (gradient, false), false)
     }
 
     fn losses(&mut self, outputs: &Buffer, latent: &Buffer) -> Result<Tensor, NnError> {

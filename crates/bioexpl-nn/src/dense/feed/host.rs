@@ -1,5 +1,7 @@
 //! Batches and losses of one job, by the fused kernels.
 
+use std::rc::Rc;
+
 use bioexpl_distance::{AlignmentTarget, Reduction, Scratch, Threads};
 use bioexpl_linear::{Problem, TaskLoss};
 use ndarray::{Array2, ArrayView2};
@@ -8,10 +10,13 @@ use tch::Tensor;
 
 use super::Feed;
 use crate::buffer::Buffer;
+use crate::kernels::product;
 use crate::{Guidance, NnError};
 
 pub struct HostFeed<'a> {
     problem: Problem<'a>,
+    /// In place of the problem's, if the first layer is in the [dual form](crate::dense::dual).
+    dual_inputs: Option<Rc<Array2<f32>>>,
     guidance: Option<Guidance<'a>>,
     total_variance: f32,
     steps: Vec<Vec<Vec<usize>>>,
@@ -21,15 +26,20 @@ pub struct HostFeed<'a> {
 
 /// One fit's current rows.
 struct Batch {
-    rows: usize,
+    rows: Vec<usize>,
     task: TaskLoss,
     alignment: Option<(AlignmentTarget<f32>, f64)>,
 }
 
 impl<'a> HostFeed<'a> {
-    pub fn new(problem: Problem<'a>, guidance: Option<Guidance<'a>>, total_variance: f32) -> Self {
+    pub fn new(
+        problem: Problem<'a>,
+        dual_inputs: Option<Rc<Array2<f32>>>,
+        guidance: Option<Guidance<'a>>,
+        total_variance: f32,
+    ) -> Self {
         let (steps, batches) = (Vec::new(), Vec::new());
-        Self { problem, guidance, total_variance, steps, batches, scratch: Scratch::default() }
+        Self { problem, dual_inputs, guidance, total_variance, steps, batches, scratch: Scratch::default() }
     }
 
     fn batch(&self, rows: &[usize]) -> Result<Batch, NnError> {
@@ -39,7 +49,7 @@ impl<'a> HostFeed<'a> {
             AlignmentTarget::new(own.view(), geometry).map(|target| (target, lambda))
         };
         Ok(Batch {
-            rows: rows.len(),
+            rows: rows.to_vec(),
             task: self.problem.task.loss(&self.problem.outcome.select(rows))?,
             alignment: self.guidance.map(target).transpose()?,
         })
@@ -63,7 +73,7 @@ fn gather(table: ArrayView2<'_, f32>, rows: &[usize], out: &mut [f32]) {
 
 impl Batch {
     fn own<'b>(&self, fit: usize, buffer: &'b Buffer) -> ArrayView2<'b, f32> {
-        buffer.matrix(fit, self.rows).unwrap_or(ndarray::aview2::<f32, 0>(&[]))
+        buffer.matrix(fit, self.rows.len()).unwrap_or(ndarray::aview2::<f32, 0>(&[]))
     }
 
     /// The mean task loss, and its gradient.
@@ -83,7 +93,11 @@ impl Feed for HostFeed<'_> {
     fn load(&mut self, step: usize, inputs: &mut Buffer) -> Result<(), NnError> {
         for (fit, rows) in self.steps[step].iter().enumerate() {
             let own = inputs.matrix_mut(fit, rows.len()).and_then(|own| own.into_slice());
-            gather(self.problem.inputs, rows, own.unwrap_or_default());
+            gather(
+                self.dual_inputs.as_ref().map_or(self.problem.inputs, |own| own.view()),
+                rows,
+                own.unwrap_or_default(),
+            );
         }
         self.batches = self.steps[step].iter().map(|rows| self.batch(rows)).collect::<Result<_, _>>()?;
         Ok(())
@@ -91,8 +105,10 @@ impl Feed for HostFeed<'_> {
 
     fn task_gradient(&self, outputs: &Buffer, gradient: &mut Buffer) -> Result<(), NnError> {
         for (fit, batch) in self.batches.iter().enumerate() {
-            let own =
-                gradient.matrix_mut(fit, batch.rows).and_then(|own| own.into_slice()).unwrap_or_default();
+            let own = gradient
+                .matrix_mut(fit, batch.rows.len())
+                .and_then(|own| own.into_slice())
+                .unwrap_or_default();
             own.iter_mut().zip(batch.evaluate(fit, outputs)?.1).for_each(|(out, slope)| *out = slope as f32);
         }
         Ok(())
@@ -101,7 +117,7 @@ impl Feed for HostFeed<'_> {
     fn add_alignment_gradient(&mut self, latent: &Buffer, gradient: &mut Buffer) -> Result<(), NnError> {
         for (fit, batch) in self.batches.iter().enumerate() {
             if let (Some((target, lambda)), Some(mut out)) =
-                (&batch.alignment, gradient.matrix_mut(fit, batch.rows))
+                (&batch.alignment, gradient.matrix_mut(fit, batch.rows.len()))
             {
                 let (latent, weight) = (batch.own(fit, latent), *lambda as f32);
                 let added = target.add_gradient(
@@ -128,16 +144,35 @@ impl Feed for HostFeed<'_> {
         gradient: &mut Buffer,
     ) -> Result<(), NnError> {
         for (fit, batch) in self.batches.iter().enumerate() {
-            let weight = 2.0 * (batch.rows as f32 * self.total_variance).recip();
+            let weight = 2.0 * (batch.rows.len() as f32 * self.total_variance).recip();
             let [outputs, inputs] =
                 [outputs, inputs].map(|own| batch.own(fit, own).to_slice().unwrap_or_default());
-            let own =
-                gradient.matrix_mut(fit, batch.rows).and_then(|own| own.into_slice()).unwrap_or_default();
+            let own = gradient
+                .matrix_mut(fit, batch.rows.len())
+                .and_then(|own| own.into_slice())
+                .unwrap_or_default();
             let cells = own.iter_mut().zip(outputs.iter().zip(inputs));
             Arch::new().dispatch(
                 #[inline(always)]
                 move || cells.for_each(move |(out, (output, input))| *out = weight * (output - input)),
             );
+        }
+        Ok(())
+    }
+
+    fn first_gradient(&self, inputs: &Buffer, gradient: &Buffer, out: &mut Buffer) -> Result<(), NnError> {
+        if self.dual_inputs.is_none() {
+            return product(out, (inputs, true), (gradient, false), false);
+        }
+        let (units, size) = (out.columns, out.rows * out.columns);
+        let out = out.host_mut().unwrap_or_default();
+        out.fill(0.0);
+        for (fit, (out, batch)) in out.chunks_exact_mut(size).zip(&self.batches).enumerate() {
+            let slopes = batch.own(fit, gradient).to_slice().unwrap_or_default();
+            for (slopes, row) in slopes.chunks_exact(units).zip(&batch.rows) {
+                // A split may name a row twice.
+                out[row * units..].iter_mut().zip(slopes).for_each(|(sum, slope)| *sum += slope);
+            }
         }
         Ok(())
     }

@@ -34,6 +34,9 @@ pub(super) trait Feed {
         gradient: &mut Buffer,
     ) -> Result<(), NnError>;
 
+    /// Sets `out` to the gradient of the first layer's weights, from that of its values.
+    fn first_gradient(&self, inputs: &Buffer, gradient: &Buffer, out: &mut Buffer) -> Result<(), NnError>;
+
     /// Each job's task loss, pooled over its fits, plus their mean weighted alignment loss if there is one.
     fn losses(&mut self, outputs: &Buffer, latent: &Buffer) -> Result<Tensor, NnError>;
 }
