@@ -60,7 +60,7 @@ pub fn exception(error: impl Into<anyhow::Error>) -> PyErr {
 pub fn interruptible<T: Send + 'static>(
     py: Python<'_>,
     mut tick: impl FnMut() -> PyResult<()>,
-    work: impl FnOnce(&Arc<AtomicBool>) -> anyhow::Result<T> + Send + 'static,
+    work: impl FnOnce(&AtomicBool) -> anyhow::Result<T> + Send + 'static,
 ) -> PyResult<T> {
     let (interrupted, (sender, mut receiver)) = (Arc::new(AtomicBool::new(false)), mpsc::channel());
     let (flag, torch_threads) = (Arc::clone(&interrupted), tch::get_num_threads());

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use bioexpl_io::{CohortRequest, PriorRequest};
-use bioexpl_report::words::{counted, p_value, setting, signed};
+use bioexpl_report::words::{counted, p_value, signed, significant};
 use bioexpl_report::{Results, SummaryRow, Verdict, write_rows};
 use bioexpl_study::{Destination, Machine, Settings, Shard, Study};
 
@@ -67,8 +67,7 @@ impl Options {
 
 fn print(results: &Results) -> Result<()> {
     let main = results.summary.iter().filter(|row| row.metric == results.description.main_metric);
-    // Three significant digits, as a number that other programs can read.
-    let shown = |value: f64| setting(value).replace('−', "-").parse().unwrap_or(value);
+    let shown = |value| significant(value, 3);
     let rounded = |row: &SummaryRow| SummaryRow {
         mean: shown(row.mean),
         low: row.low.map(shown),
