@@ -132,6 +132,17 @@ def test_a_study_answers_ctrl_c_and_leaves_torch_as_it_was(cohort):
     time.sleep(1)
 
 
+def test_an_interrupted_fit_stops(cohort):
+    features, outcome, genes = cohort
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        bioexpl.SurvivalModel(genes=genes, options={"epochs": 100_000, "patience": 0}).fit(features, outcome)
+    before = time.process_time()
+    time.sleep(1)
+    assert time.process_time() - before < 0.1
+
+
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int32])
 @pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cosine"])
 def test_distances_agree_with_scipy(dtype, metric):
