@@ -34,6 +34,7 @@ pub struct Cohort {
     groups: Option<Vec<String>>,
     fixed_test: Option<Vec<bool>>,
     priors: Priors,
+    missing_is_zero: bool,
 }
 
 impl Cohort {
@@ -60,6 +61,7 @@ impl Cohort {
             groups: None,
             fixed_test: None,
             priors: Priors::default(),
+            missing_is_zero: false,
         })
     }
 
@@ -71,6 +73,7 @@ impl Cohort {
             groups: self.groups.clone(),
             fixed_test: self.fixed_test.clone(),
             priors: self.priors.clone(),
+            missing_is_zero: self.missing_is_zero,
             ..Self::new(self.samples.clone(), blocks, self.outcome.clone())?
         })
     }
@@ -111,6 +114,16 @@ impl Cohort {
     /// Adds pathways, a network, batches and weak supervision.
     pub fn with_priors(self, priors: Priors) -> Self {
         Self { priors, ..self }
+    }
+
+    /// Records that missing values were read as 0, so that a model reads those of new samples likewise.
+    pub fn with_missing_as_zero(self, missing_is_zero: bool) -> Self {
+        Self { missing_is_zero, ..self }
+    }
+
+    /// Whether missing values were read as 0.
+    pub fn missing_is_zero(&self) -> bool {
+        self.missing_is_zero
     }
 
     /// What is known besides the values and the outcome.

@@ -23,14 +23,13 @@ const MOST_ITERATIONS: usize = 1000;
 /// let combat = ComBat::fit(values.view(), &[Some("a"), Some("a"), Some("a"), Some("b")])?;
 /// let mut sample = values.row(3).to_owned();
 /// combat.apply("b", sample.view_mut());
-/// assert!(combat.adjusts_means_only() && (sample[0] - 3.147026).abs() < 1e-5);
+/// assert!((sample[0] - 3.147026).abs() < 1e-5);
 /// # Ok::<(), bioexpl_data::DataError>(())
 /// ```
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ComBat {
     /// For each batch, each feature's (factor, shift).
     corrections: BTreeMap<String, Vec<(f32, f32)>>,
-    means_only: bool,
 }
 
 /// Of the values that are present.
@@ -59,12 +58,7 @@ impl ComBat {
     /// Fits on samples by features. Samples without a batch, or without any value, play no part.
     pub fn fit(values: ArrayView2<'_, f32>, batches: &[Option<&str>]) -> Result<Self, DataError> {
         expect_length("the batch column", batches.len(), values.nrows())?;
-        let mut members: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
-        for (row, batch) in batches.iter().enumerate() {
-            if let Some(batch) = batch.filter(|_| values.row(row).iter().any(|value| !value.is_nan())) {
-                members.entry(batch).or_default().push(row);
-            }
-        }
+        let members = members(values, batches);
         let means_only = members.values().any(|rows| rows.len() == 1);
         let moments_of = |rows: &Vec<usize>| -> Vec<Moments> {
             let of = |column: ArrayView1<'_, f32>| Moments::of(column.iter().map(|&value| f64::from(value)));
@@ -100,12 +94,16 @@ impl ComBat {
         };
         let corrections =
             members.keys().map(|&name| name.to_owned()).zip(moments.iter().map(correct)).collect();
-        Ok(Self { corrections, means_only })
+        Ok(Self { corrections })
     }
 
-    /// Whether a batch of one sample kept variances from being adjusted.
-    pub fn adjusts_means_only(&self) -> bool {
-        self.means_only
+    /// The batches of one sample, which keep [`Self::fit`] from adjusting variances.
+    pub fn lone_batches<'a>(values: ArrayView2<'_, f32>, batches: &[Option<&'a str>]) -> Vec<&'a str> {
+        members(values, batches)
+            .into_iter()
+            .filter(|(_, rows)| rows.len() == 1)
+            .map(|(batch, _)| batch)
+            .collect()
     }
 
     /// Whether the batch was among those fitted on.
@@ -121,6 +119,17 @@ impl ComBat {
             *value = *value * factor + shift;
         }
     }
+}
+
+/// Each batch's rows that have any value.
+fn members<'a>(values: ArrayView2<'_, f32>, batches: &[Option<&'a str>]) -> BTreeMap<&'a str, Vec<usize>> {
+    let mut members = BTreeMap::<_, Vec<usize>>::new();
+    for (row, (values, batch)) in values.rows().into_iter().zip(batches).enumerate() {
+        if let Some(batch) = batch.filter(|_| values.iter().any(|value| !value.is_nan())) {
+            members.entry(batch).or_default().push(row);
+        }
+    }
+    members
 }
 
 /// One batch's location and variance of each standardised feature, shrunk towards those of the others.

@@ -78,7 +78,9 @@ impl Transform {
         let typical_skewness = skewness[skewness.len() / 2];
         let abundances = columns.iter().all(|column| column.smallest >= 0.0)
             && columns.iter().any(|column| column.largest > LARGEST_LOG_OR_PERCENTAGE);
-        if abundances && columns.iter().all(|column| column.whole) {
+        // A few columns of counts have fractions, such as the mean of a repeated gene.
+        let whole = columns.iter().filter(|column| column.whole).count();
+        if abundances && 10 * whole >= 9 * columns.len() {
             Self::Counts
         } else if abundances && typical_skewness > 0.5 {
             Self::Log

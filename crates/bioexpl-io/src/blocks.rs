@@ -9,9 +9,10 @@ use crate::error::{At, Cause, Result};
 use crate::features::{self, Clue, Identity, Known, Measurements, Recipe, Selection};
 use crate::formats::{self, Features};
 use crate::genes::{GeneTable, match_lists};
+use crate::groups::Names;
 use crate::limits::{FEATURES, SAMPLES};
 use crate::notes::{Log, Note, excerpt};
-use crate::outcome::Reserved;
+use crate::outcome::{Records, Reserved};
 use crate::request::{CohortRequest, FeatureRequest, Missing};
 use crate::samples::Barcode;
 use crate::source::Source;
@@ -34,6 +35,14 @@ pub struct LoadedFeatures {
 /// No sample is dropped, and a sample's values do not depend on the others, so `max_missing` does not apply.
 /// With no known features, the orientation is judged from the names and the table is read as for a study.
 pub fn read_features(request: &FeatureRequest, known_features: &[Feature]) -> Result<LoadedFeatures> {
+    Ok(read_with_patients(request, known_features)?.0)
+}
+
+/// The same, with each table's names for the samples' patients.
+pub(crate) fn read_with_patients(
+    request: &FeatureRequest,
+    known_features: &[Feature],
+) -> Result<(LoadedFeatures, Vec<Names>)> {
     let mut log = Log::default();
     let identity = Identity::read(request, &mut log)?;
     let known = (!known_features.is_empty()).then(|| Known::new(known_features, &identity));
@@ -58,8 +67,8 @@ pub fn read_features(request: &FeatureRequest, known_features: &[Feature]) -> Re
         selection.check_used()?;
     }
     align_patients(&mut drafts);
-    let (samples, blocks) = finish(drafts, request.missing, &mut log)?;
-    Ok(LoadedFeatures { samples, blocks, notes: log.notes, files: log.files })
+    let (samples, blocks, patients) = finish(drafts, request.missing, &mut log)?;
+    Ok((LoadedFeatures { samples, blocks, notes: log.notes, files: log.files }, patients))
 }
 
 /// Reads the request's gene lists, spelled as the loaded features spell them, and adds to their notes.
@@ -173,6 +182,15 @@ impl Draft {
         Ok(Self { name, data, recipes, rows: HashMap::new() })
     }
 
+    /// Sets aside the features that restate the outcome. `entries` pairs each entry of `records` with its row here.
+    pub fn drop_recodings(&mut self, records: &Records<'_>, entries: &[(usize, usize)], log: &mut Log) {
+        for (codes, ordered) in records.codings() {
+            let outcome = entries.iter().map(|&(entry, row)| (codes[entry], row)).collect();
+            let dropped = features::drop_recodings(&mut self.recipes, &self.data.values, outcome, ordered);
+            log.named(&self.data.file, &dropped, "columns that only recode the outcome are not features");
+        }
+    }
+
     pub fn drop_missing(&mut self, request: &FeatureRequest, log: &mut Log) -> Result<()> {
         let mut rows: Vec<usize> = self.rows.values().copied().collect();
         rows.sort_unstable();
@@ -188,12 +206,12 @@ impl Draft {
     }
 }
 
-/// The samples of any table, sorted, and the blocks with a row for each.
+/// The samples of any table, sorted, the blocks with a row for each, and each table's names for their patients.
 pub(crate) fn finish(
     drafts: Vec<Draft>,
     missing: Missing,
     log: &mut Log,
-) -> Result<(Vec<String>, Vec<Block>)> {
+) -> Result<(Vec<String>, Vec<Block>, Vec<Names>)> {
     let samples: BTreeSet<&String> = drafts.iter().flat_map(|draft| draft.rows.keys()).collect();
     let samples: Vec<String> = samples.into_iter().cloned().collect();
     if drafts.len() > 1 {
@@ -208,10 +226,13 @@ pub(crate) fn finish(
     if missing == Missing::Zero {
         log.decided("features", "missing values are read as 0");
     }
+    let patient = |draft: &Draft, sample| draft.data.patients.get(*draft.rows.get(sample)?)?.clone();
+    let patients =
+        drafts.iter().map(|draft| samples.iter().map(|sample| patient(draft, sample)).collect()).collect();
     let block = |Draft { name, data, recipes, rows }| {
         let rows: Vec<Option<usize>> = samples.iter().map(|sample| rows.get(sample).copied()).collect();
         features::gather(name, recipes, &data.values, &rows, missing).at(&data.file)
     };
     let blocks = drafts.into_iter().map(block).collect::<Result<_>>()?;
-    Ok((samples, blocks))
+    Ok((samples, blocks, patients))
 }

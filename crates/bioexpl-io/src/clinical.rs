@@ -6,7 +6,7 @@ use bioexpl_data::Covariate;
 
 use crate::error::{Cause, Result};
 use crate::formats;
-use crate::names::names_rows;
+use crate::names::{PATIENT, names_rows};
 use crate::notes::{Log, excerpt, first_of};
 use crate::outcome::{Plan, covariate, may_matter};
 use crate::request::OutcomeRequest;
@@ -63,23 +63,41 @@ pub(crate) fn no_shared_samples(names: &[String], file: &str, table: &Table, id:
     Cause::NoSharedSamples { other: table.file.clone(), here, there }.at(file)
 }
 
+/// The table of `--clinical`, with each sample's row of it.
+pub(crate) struct Clinical {
+    pub table: Table,
+    pub rows: Vec<Option<usize>>,
+}
+
+impl Clinical {
+    /// `file` is where the samples come from.
+    pub fn read(
+        request: &OutcomeRequest,
+        samples: &[String],
+        file: &str,
+        log: &mut Log,
+    ) -> Result<Option<Self>> {
+        let Some(path) = &request.clinical else { return Ok(None) };
+        let table = read_table(&Source::new(path), request, log)?;
+        let patients = table.find(PATIENT).map(|column| &table.header[column]);
+        let used: Vec<String> =
+            request.covariates.iter().chain(&request.group).chain(patients).cloned().collect();
+        if used.is_empty() {
+            let message = "name the columns to use with --covariates or --group";
+            return Err(Cause::Request(message.into()).at(path.display()));
+        }
+        Ok(Some(Self { rows: clinical_rows(&table, samples, &used, file)?, table }))
+    }
+}
+
 /// The covariates of the cohort's samples, whose rows of the outcome table are `rows`.
 pub(crate) fn covariates(
     (table, plan): (&Table, &Plan),
-    samples: &[String],
     rows: &[usize],
+    other: Option<&Clinical>,
     request: &OutcomeRequest,
     log: &mut Log,
 ) -> Result<Vec<Covariate>> {
-    let mut other = None;
-    if let Some(path) = &request.clinical {
-        if request.covariates.is_empty() {
-            return Err(Cause::Request("name the columns to use with --covariates".into()).at(path.display()));
-        }
-        let clinical = read_table(&Source::new(path), request, log)?;
-        let rows = clinical_rows(&clinical, samples, &request.covariates, &table.file)?;
-        other = Some((clinical, rows));
-    }
     let own_rows: Vec<Option<usize>> = rows.iter().copied().map(Some).collect();
     let mut found = Vec::new();
     for name in &request.covariates {
@@ -89,7 +107,7 @@ pub(crate) fn covariates(
                 .at(&table.file));
         }
         let elsewhere =
-            other.as_ref().map(|(clinical, rows)| (clinical, clinical.named(name, "--covariates"), rows));
+            other.map(|Clinical { table, rows }| (table, table.named(name, "--covariates"), rows));
         found.push(match (elsewhere, own) {
             (Some((clinical, Ok(column), rows)), _) => covariate(clinical, column, rows, log)?,
             (_, Ok(column)) => covariate(table, column, &own_rows, log)?,

@@ -6,14 +6,15 @@ use std::path::PathBuf;
 use bioexpl_data::{Cohort, GeneList, Outcome};
 
 use crate::blocks::{self, Context, Draft};
-use crate::clinical::{self, best_pair, id_columns};
+use crate::clinical::{self, Clinical, best_pair, id_columns};
 use crate::error::{At, Cause, Result};
 use crate::features::{self, Clue, Identity, Measurements, Renaming, Selection};
 use crate::formats::{self, Features};
 use crate::genes::match_lists;
+use crate::groups::groups;
 use crate::notes::{Log, Note};
 use crate::outcome::{Plan, Records};
-use crate::request::CohortRequest;
+use crate::request::{CohortRequest, Missing};
 use crate::samples::{Barcode, Joined, join};
 use crate::source::Source;
 use crate::text::Table;
@@ -52,9 +53,10 @@ pub fn read_cohort(request: &CohortRequest) -> Result<Loaded> {
 
     let mut ids = id_columns(&table, &plan.outcome_columns());
     let mut drafts = Vec::new();
-    for (name, source) in sources {
+    let shares_file: Vec<bool> = sources.iter().map(|(_, source)| source.same_as(&outcome_source)).collect();
+    for ((name, source), &shares_file) in sources.into_iter().zip(&shares_file) {
         let features = formats::requested(&request.features, &source, &name, log)?;
-        let (data, id) = align(features, source.same_as(&outcome_source), &mut table, &ids, log)?;
+        let (data, id) = align(features, shares_file, &mut table, &ids, log)?;
         ids = vec![id];
         let context = Context { identity: &identity, known: None, reserved: &reserved };
         drafts.push(Draft::new(name, data, &context, &mut selection, log)?);
@@ -64,10 +66,12 @@ pub fn read_cohort(request: &CohortRequest) -> Result<Loaded> {
     let records = Records::new(&table, &plan, ids[0], &request.outcome, log)?;
     let roster = records.roster();
     let mut entry_of = HashMap::new();
-    for draft in &mut drafts {
+    for (draft, shares_file) in drafts.iter_mut().zip(shares_file) {
+        let mut entries = Vec::new();
         let names = draft.data.sample_names();
         for Joined { name, sample, entry } in join(&names, &roster, &draft.data.file, log) {
             entry_of.entry(name.clone()).or_insert(entry);
+            entries.push((entry, draft.data.samples[sample].1));
             draft.rows.insert(name, draft.data.samples[sample].1);
         }
         if draft.rows.is_empty() {
@@ -76,20 +80,26 @@ pub fn read_cohort(request: &CohortRequest) -> Result<Loaded> {
             let reasons: Vec<String> = reasons.map(|note| note.note.clone()).collect();
             return Err(Cause::Format(format!("no sample is left ({})", reasons.join("; "))).at(file));
         }
+        if shares_file {
+            draft.drop_recodings(&records, &entries, log);
+        }
         draft.drop_missing(&request.features, log)?;
     }
-    let (samples, blocks) = blocks::finish(drafts, request.features.missing, log)?;
+    let (samples, blocks, patients) = blocks::finish(drafts, request.features.missing, log)?;
     let entries: Vec<usize> = samples.iter().map(|name| entry_of[name]).collect();
     note_unused(&records.names, &samples, &entries, &table.file, log);
 
     let outcome = records.outcome(&entries, log)?;
     check_varies(&outcome).at(&table.file)?;
     let rows: Vec<usize> = entries.iter().map(|&entry| records.rows[entry]).collect();
-    let covariates = clinical::covariates((&table, &plan), &samples, &rows, &request.outcome, log)?;
-    let groups = records.groups(&entries, log);
+    let other = Clinical::read(&request.outcome, &samples, &table.file, log)?;
+    let covariates = clinical::covariates((&table, &plan), &rows, other.as_ref(), &request.outcome, log)?;
+    let groups = groups((&table, &plan), (&samples, &rows), other.as_ref(), patients, &request.outcome, log)?;
     let fixed_test = records.fixed_test(&entries, groups.as_deref())?;
     let assemble = || {
-        let mut cohort = Cohort::new(samples, blocks, outcome)?.with_time_unit(plan.time_unit);
+        let mut cohort = Cohort::new(samples, blocks, outcome)?
+            .with_time_unit(plan.time_unit)
+            .with_missing_as_zero(request.features.missing == Missing::Zero);
         if let Some(groups) = groups {
             cohort = cohort.with_groups(groups)?;
         }

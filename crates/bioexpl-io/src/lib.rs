@@ -31,6 +31,7 @@ mod features;
 mod fetch;
 mod formats;
 mod genes;
+mod groups;
 mod limits;
 mod names;
 mod network;

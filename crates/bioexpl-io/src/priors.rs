@@ -16,8 +16,7 @@ use crate::samples::{Barcode, Roster, loose_key};
 use crate::source::Source;
 use crate::text::{Table, cell};
 use crate::{
-    CohortRequest, FeatureRequest, Loaded, OutcomeRequest, blocks, formats, read_cohort, read_features,
-    read_network,
+    CohortRequest, FeatureRequest, Loaded, OutcomeRequest, blocks, formats, read_cohort, read_network,
 };
 
 /// What is known besides the features and the outcome.
@@ -95,7 +94,7 @@ pub fn read_cohort_with_priors(
     let Loaded { cohort, lists, mut notes, mut files } = read_cohort(&widened)?;
     let mut priors = Priors::default();
     if unlabelled {
-        priors.unlabelled = without_outcome(request, &cohort, &tables[0], log)?;
+        priors.unlabelled = without_outcome(request, &cohort, &tables, log)?;
     }
     let samples = [cohort.samples(), &priors.unlabelled.samples].concat();
     for (found, levels) in [(subgroups, &mut priors.subgroups), (batches, &mut priors.batches)] {
@@ -142,10 +141,11 @@ fn levels_of(table: &Table, column: usize, samples: &[String]) -> Result<BTreeMa
 fn without_outcome(
     request: &CohortRequest,
     cohort: &Cohort,
-    table: &Table,
+    tables: &[Table],
     log: &mut Log,
 ) -> Result<Unlabelled> {
-    let all = read_features(&request.features, &Vec::from_iter(cohort.features().cloned()))?;
+    let (all, mut groupings) =
+        blocks::read_with_patients(&request.features, &Vec::from_iter(cohort.features().cloned()))?;
     let entries = Roster::new(cohort.samples(), true).find_all(&all.samples);
     let keys: HashSet<String> = cohort.samples().iter().map(|name| loose_key(name)).collect();
     let is_new = |&row: &usize| {
@@ -159,19 +159,27 @@ fn without_outcome(
         return Ok(Unlabelled::default());
     }
     let candidates = rows.len();
-    let named =
-        |name: &Option<String>, option| name.as_ref().map(|name| table.named(name, option)).transpose();
-    if let Some(column) = named(&request.outcome.split, "--split")? {
-        let sides = levels_of(table, column, &all.samples)?;
+    if let Some(name) = &request.outcome.split {
+        let sides = levels_of(&tables[0], tables[0].named(name, "--split")?, &all.samples)?;
         rows.retain(|&row| {
             sides.get(&all.samples[row]).is_none_or(|side| !cell::key(side).starts_with("test"))
         });
     }
-    for column in named(&request.outcome.group, "--group")?.into_iter().chain(table.find(PATIENT)) {
-        let taken: HashSet<String> = levels_of(table, column, cohort.samples())?.into_values().collect();
-        let groups = levels_of(table, column, &all.samples)?;
-        rows.retain(|&row| groups.get(&all.samples[row]).is_none_or(|group| !taken.contains(group)));
+    let mut taken = HashSet::new();
+    for table in tables {
+        let group = request.outcome.group.as_ref().and_then(|name| table.named(name, "--group").ok());
+        for column in group.into_iter().chain(table.find(PATIENT)) {
+            taken.extend(
+                levels_of(table, column, cohort.samples())?.values().map(|name| cell::level_key(name)),
+            );
+            let mut groups = levels_of(table, column, &all.samples)?;
+            groupings.push(all.samples.iter().map(|sample| groups.remove(sample)).collect());
+        }
     }
+    let groups_of =
+        |row: usize| groupings.iter().filter_map(move |names| names[row].as_deref().map(cell::level_key));
+    taken.extend((0..all.samples.len()).filter(|&row| entries[row].is_some()).flat_map(groups_of));
+    rows.retain(|&row| groups_of(row).all(|group| !taken.contains(&group)));
     let why =
         "samples without an outcome left out, as test rows or as sharing a group with a labelled sample";
     log.counted("samples", candidates - rows.len(), why);
@@ -278,10 +286,8 @@ fn read_genes(
         let sets = gene_sets(&source, log)?;
         priors.pathways = sets.iter().map(respell).collect();
         if priors.pathways.iter().all(|set| set.genes.is_empty()) {
-            log.decided(
-                &source,
-                format!("no gene of any pathway is measured: {}", unmatched(&sets[0].genes)),
-            );
+            let message = format!("no gene of any pathway is measured: {}", unmatched(&sets[0].genes));
+            return Err(Cause::Format(message).at(&source));
         }
     }
     if let Some(path) = &wanted.markers {
@@ -314,10 +320,8 @@ fn read_genes(
         let dropped = network.edges.len() - priors.network.len();
         log.counted(path.display(), dropped, "edges to genes that are not among the features dropped");
         if priors.network.is_empty() {
-            log.decided(
-                path.display(),
-                format!("no edge joins measured genes: {}", unmatched(&network.genes)),
-            );
+            let message = format!("no edge joins measured genes: {}", unmatched(&network.genes));
+            return Err(Cause::Format(message).at(path.display()));
         }
     }
     Ok(())

@@ -164,7 +164,7 @@ pub struct OutcomeRequest {
     #[cfg_attr(feature = "clap", arg(long, value_delimiter = ',', value_name = "COLUMN,..."))]
     pub covariates: Vec<String>,
 
-    /// Another table that holds the --covariates
+    /// Another table that holds the --covariates, the --group or the patients
     #[cfg_attr(feature = "clap", arg(long, value_name = "FILE"))]
     pub clinical: Option<PathBuf>,
 }

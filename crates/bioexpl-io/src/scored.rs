@@ -5,10 +5,11 @@ use std::path::Path;
 
 use bioexpl_data::{Outcome, TimeUnit};
 
-use crate::clinical::{self, best_pair, id_columns};
+use crate::clinical::{self, Clinical, best_pair, id_columns};
 use crate::cohort::note_unused;
 use crate::error::{Cause, Result};
 use crate::formats;
+use crate::groups::{groups, patients_in};
 use crate::notes::{Log, Note, excerpt};
 use crate::outcome::{Plan, Records};
 use crate::request::OutcomeRequest;
@@ -23,6 +24,8 @@ pub struct Scored {
     pub samples: Vec<String>,
     /// Their outcome.
     pub outcome: Outcome,
+    /// Their patients or groups, if any has several samples or `group` was asked for.
+    pub groups: Option<Vec<String>>,
     /// The unit of follow-up times, if known.
     pub time_unit: Option<TimeUnit>,
     /// Every other column of the predictions file, with one cell for each sample. Numbers have decimal points.
@@ -80,10 +83,23 @@ pub fn read_scored(predictions: &Path, request: &OutcomeRequest) -> Result<Score
         numbers.map_or(written, |numbers| numbers.iter().map(f64::to_string).collect())
     };
     let others = (0..predicted.header.len()).filter(|&column| column != own_ids[list]);
+    let entries: Vec<usize> = joined.iter().map(|joined| joined.entry).collect();
+    let samples: Vec<String> = joined.into_iter().map(|joined| joined.name).collect();
+    let outcome_rows: Vec<usize> = entries.iter().map(|&entry| records.rows[entry]).collect();
+    let other = Clinical::read(request, &samples, &table.file, &mut log)?;
+    let patients = Vec::from_iter(patients_in(&predicted, &Vec::from_iter(rows.iter().copied().map(Some))));
     Ok(Scored {
         columns: others.map(|column| (predicted.header[column].clone(), cells(column))).collect(),
-        outcome: records.outcome(&joined.iter().map(|joined| joined.entry).collect::<Vec<_>>(), &mut log)?,
-        samples: joined.into_iter().map(|joined| joined.name).collect(),
+        outcome: records.outcome(&entries, &mut log)?,
+        groups: groups(
+            (&table, &plan),
+            (&samples, &outcome_rows),
+            other.as_ref(),
+            patients,
+            request,
+            &mut log,
+        )?,
+        samples,
         time_unit: plan.time_unit,
         notes: log.notes,
     })

@@ -67,7 +67,7 @@ impl KaplanMeier {
     }
 
     /// The last step at or before `time`.
-    pub fn step_at(&self, time: f64) -> Option<&KaplanMeierStep> {
+    pub(crate) fn step_at(&self, time: f64) -> Option<&KaplanMeierStep> {
         self.steps[..self.steps.partition_point(|step| step.time <= time)].last()
     }
 

@@ -244,7 +244,7 @@ fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
 
 impl Fitting {
     /// The transform that the user chose for a block, if any.
-    pub fn transform_of(&self, block: &Block) -> Option<Transform> {
+    pub(crate) fn transform_of(&self, block: &Block) -> Option<Transform> {
         let named = self.transform.iter().rfind(|choice| choice.block.as_deref() == Some(block.name()));
         named.or(self.transform.iter().rfind(|choice| choice.block.is_none())).map(|choice| choice.transform)
     }
@@ -289,8 +289,6 @@ impl Fitting {
 
 /// The class to detect, where there are two.
 pub(crate) fn positive_class(outcome: &Outcome, chosen: Option<&str>) -> Result<Option<String>> {
-    const POSITIVE: [&str; 7] = ["1", "1.0", "true", "yes", "case", "positive", "responder"];
-    const NEGATIVE: [&str; 8] = ["0", "0.0", "false", "no", "control", "negative", "normal", "healthy"];
     let classes = match outcome {
         Outcome::Classes(classes) if classes.names().len() == 2 => classes,
         _ => {
@@ -299,19 +297,28 @@ pub(crate) fn positive_class(outcome: &Outcome, chosen: Option<&str>) -> Result<
         }
     };
     let (names, counts) = (classes.names(), classes.counts());
-    let among = |words: &[&str]| {
-        names.iter().position(|name| words.iter().any(|word| word.eq_ignore_ascii_case(name)))
-    };
     let index = match chosen {
-        Some(chosen) => names.iter().position(|name| name == chosen).or(among(&[chosen])),
-        // Of classes coded 1 and 2, the 1 says nothing.
-        None if among(&["2"]).is_some() => among(&["2"]),
-        None => among(&POSITIVE)
-            .or(among(&NEGATIVE).map(|index| 1 - index))
-            .or(Some(usize::from(counts[1] <= counts[0]))),
+        Some(chosen) => (names.iter().position(|name| name == chosen))
+            .or(names.iter().position(|name| name.eq_ignore_ascii_case(chosen))),
+        None => positive_by_name(names).or(Some(usize::from(counts[1] <= counts[0]))),
     };
     require(index.is_some(), "--positive", format!("the classes are {:?} and {:?}", names[0], names[1]))?;
     Ok(index.map(|index| names[index].clone()))
+}
+
+/// Which of two classes is the positive one, if their names say so.
+pub(crate) fn positive_by_name(names: &[String]) -> Option<usize> {
+    const POSITIVE: [&str; 7] = ["1", "1.0", "true", "yes", "case", "positive", "responder"];
+    const NEGATIVE: [&str; 8] = ["0", "0.0", "false", "no", "control", "negative", "normal", "healthy"];
+    let only_among = |words: &[&str]| {
+        let is_among = |class: usize| words.iter().any(|word| word.eq_ignore_ascii_case(&names[class]));
+        (is_among(0) != is_among(1)).then(|| usize::from(is_among(1)))
+    };
+    // Of classes coded 1 and 2, the 1 says nothing.
+    if names == ["1", "2"] || names == ["1.0", "2.0"] {
+        return Some(1);
+    }
+    only_among(&POSITIVE).or(only_among(&NEGATIVE).map(|index| 1 - index))
 }
 
 /// Sorted, without repeats.

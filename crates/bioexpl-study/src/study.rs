@@ -9,7 +9,7 @@ use bioexpl_report::Results;
 
 use crate::arm::{Arm, Guide};
 use crate::error::{Result, require};
-use crate::fit::{Fold, check_priors};
+use crate::fit::{Fold, check_batches, check_priors};
 use crate::score::usual_times;
 use crate::settings::ascending;
 use crate::{Machine, ModelKind, Progress, Settings, Strategy, TrainedModel, tables};
@@ -59,6 +59,8 @@ impl<'a> Study<'a> {
         let mut settings = settings.clone();
         let splits = outer_splits(cohort, &mut settings)?;
         settings.fitting = settings.fitting.resolved(cohort, splits[0].train.len())?;
+        let rows = modelled_rows(cohort);
+        check_batches(cohort, &rows)?;
         settings.times = resolve_times(cohort, &settings.times)?;
         let arms = arms(cohort, lists.len(), &mut settings)?;
         let of_first = |arm: &Arm| arm.model == settings.models[0] && arm.guide == Guide::Curated(0);
@@ -70,9 +72,7 @@ impl<'a> Study<'a> {
         let needs_matcher = settings.random_lists > 0 || arms.iter().any(|arm| arm.guide == Guide::Random);
         let matcher = needs_matcher.then(|| {
             // A random list must be the same in every fold, so it is matched on all rows. No outcome is involved.
-            let all: Vec<usize> = (0..cohort.samples().len()).collect();
-            let rows = if cohort.fixed_test().is_some() { &splits[0].train } else { &all };
-            Preprocessor::fit(cohort.blocks(), rows, |block| settings.fitting.transform_of(block))
+            Preprocessor::fit(cohort.blocks(), &rows, |block| settings.fitting.transform_of(block))
         });
         let lists =
             lists.iter().map(|list| Ok((list.name.clone(), list.columns(cohort)?))).collect::<Result<_>>()?;
@@ -157,6 +157,11 @@ impl<'a> Study<'a> {
         let seed = self.seed().child("random list", 0).child(purpose, draw);
         self.matcher.as_ref().map(|matcher| matcher.draw(&self.lists[0].1, seed)).unwrap_or_default()
     }
+}
+
+/// The rows that any model trains on: all but a fixed test set.
+pub(crate) fn modelled_rows(cohort: &Cohort) -> Vec<usize> {
+    (0..cohort.samples().len()).filter(|&row| cohort.fixed_test().is_none_or(|test| !test[row])).collect()
 }
 
 fn outer_splits(cohort: &Cohort, settings: &mut Settings) -> Result<Vec<Split>> {

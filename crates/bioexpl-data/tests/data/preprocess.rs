@@ -112,3 +112,10 @@ proptest! {
         assert!(changed.iter().all(|input| input.abs() <= CLIP));
     }
 }
+
+#[test]
+fn counts_stay_counts_when_a_repeated_gene_was_averaged() {
+    let [_, (_, mut counts), ..] = scales(&normal(40, 60, 0));
+    counts[[3, 0]] += 0.5;
+    assert_eq!(fitted(&counts, 40, None).0.scalers[0].transforms(), [Transform::Counts; 60]);
+}

@@ -13,7 +13,7 @@ use crate::request::Missing;
 const TILE: usize = 64;
 
 impl Origin {
-    fn value(&self, row: usize, cells: &ArrayView1<'_, f32>) -> f32 {
+    pub(super) fn value(&self, row: usize, cells: &ArrayView1<'_, f32>) -> f32 {
         match self {
             Self::Values(values) => values[row],
             Self::Mean(slots) => match slots[..] {

@@ -188,10 +188,22 @@ pub(crate) fn recipes(
                     free_text.push(label.name);
                     continue;
                 }
+                let seen: HashSet<String> = levels.iter().map(|(_, level)| cell::level_key(level)).collect();
                 let keys: Vec<Option<String>> = cells
                     .iter()
-                    .map(|text| (!cell::is_missing(text)).then(|| cell::level_key(text)))
+                    .map(|text| {
+                        Some(cell::level_key(text))
+                            .filter(|key| seen.contains(key) && !cell::is_missing(text))
+                    })
                     .collect();
+                let unseen =
+                    cells.iter().zip(&keys).filter(|(text, key)| key.is_none() && !cell::is_missing(text));
+                let unseen = Vec::from_iter(unseen.map(|(text, _)| text).collect::<BTreeSet<_>>());
+                log.named(
+                    file,
+                    &unseen,
+                    &format!("categories of {:?} that training never saw are missing values", label.name),
+                );
                 for (name, level) in levels {
                     let level = cell::level_key(&level);
                     let values =

@@ -5,6 +5,7 @@ mod by_rows;
 mod identity;
 mod known;
 mod orient;
+mod recoding;
 mod select;
 
 use bioexpl_data::Feature;
@@ -15,6 +16,7 @@ pub(crate) use by_rows::by_rows;
 pub(crate) use identity::{Identity, Label, recipes};
 pub(crate) use known::Known;
 pub(crate) use orient::{Clue, orient, sample_axes};
+pub(crate) use recoding::drop_recodings;
 pub(crate) use select::Selection;
 
 use crate::error::IoError;
@@ -30,6 +32,8 @@ pub(crate) struct Measurements {
     /// Whether a feature that the file does not mention is 0, as an unmutated gene is.
     pub absent_is_zero: bool,
     pub renaming: Option<Renaming>,
+    /// The patient of each row of `values`; empty if the file names none.
+    pub patients: Vec<Option<String>>,
 }
 
 /// Other names for the samples, which an outcome table may use instead.
@@ -83,6 +87,7 @@ impl Measurements {
             values,
             absent_is_zero: false,
             renaming: None,
+            patients: Vec::new(),
         }
     }
 

@@ -7,7 +7,7 @@ use crate::names::{self, ANY_ID, GENE_ID, PATIENT, PROBE, SAMPLE, SYMBOL, names_
 use crate::notes::Log;
 use crate::outcome::may_matter;
 use crate::samples::{self, Barcode, is_named};
-use crate::text::cell::{is_missing_number, is_one_of, key};
+use crate::text::cell::{is_missing_number, is_one_of, key, levels};
 use crate::text::{Matrix, number};
 
 /// What is known beforehand that tells samples from features.
@@ -148,7 +148,9 @@ fn by_columns(matrix: Matrix, id: Option<usize>, log: &mut Log) -> Measurements 
         columns.push(Column { label: Label::new(name.clone()), content });
     }
     log.named(&matrix.file, &identifiers, "columns of identifiers are not features");
+    let patients = names::find(&matrix.header, PATIENT).map(|column| levels(&matrix.text(column)).0);
     Measurements {
+        patients: patients.unwrap_or_default(),
         file: matrix.file,
         samples,
         columns,

@@ -21,7 +21,7 @@ pub enum Resource {
 
 impl Resource {
     /// The addresses of its files. The first is the one to open.
-    pub fn urls(&self) -> Vec<String> {
+    pub(crate) fn urls(&self) -> Vec<String> {
         let string = |kind| {
             format!(
                 "https://stringdb-downloads.org/download/protein.{kind}.v12.0/9606.protein.{kind}.v12.0.txt.gz"

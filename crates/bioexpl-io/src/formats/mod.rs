@@ -20,6 +20,7 @@ pub(crate) use {bundle::expansion_limit, open::foreign_format};
 use crate::error::{Cause, Result};
 use crate::features::Measurements;
 use crate::genes::is_gmt;
+use crate::groups::patients_in;
 use crate::names;
 use crate::notes::Log;
 use crate::request::FeatureRequest;
@@ -82,17 +83,17 @@ pub(crate) fn requested(
 fn features(source: &Source, block: &str, log: &mut Log) -> Result<Features> {
     let mut lines = match open(source, log)? {
         Opened::Text(lines) => lines,
-        Opened::Hdf5 => return h5ad::features(source, log).map(Features::Oriented),
+        Opened::Hdf5 => return described(h5ad::features(source, log)?, source),
         Opened::Bundle(members) if cbioportal::is_study(&members) => {
             return features(cbioportal::profile(source, &members, block, log)?, block, log);
         }
         Opened::Bundle(members) => return gdc::folder(source, &members, block, log).map(Features::Oriented),
     };
     if geo::is_soft(&mut lines)? {
-        return geo::features(lines, log).map(Features::Oriented);
+        return described(geo::features(lines, log)?, source);
     }
     if gct::is_gct(&mut lines)? {
-        return gct::features(lines, log).map(Features::Oriented);
+        return described(gct::features(lines, log)?, source);
     }
     let rows = sample_rows(lines, log)?;
     Ok(if let Some(columns) = mutations::Columns::find(&rows.header) {
@@ -102,6 +103,19 @@ fn features(source: &Source, block: &str, log: &mut Log) -> Result<Features> {
     } else {
         Features::Table(Matrix::read(rows)?)
     })
+}
+
+/// Adds the patients, for a format that may describe its samples beside their values.
+fn described(mut data: Measurements, source: &Source) -> Result<Features> {
+    let table = (!source.is_pipe()).then(|| clinical(source, &names::names_rows, &mut Log::default()).ok());
+    // These formats describe the samples in the order of their values.
+    if let Some(table) = table.flatten().filter(|table| table.lines.len() == data.samples.len())
+        && let Some(patients) = patients_in(&table, &Vec::from_iter((0..data.samples.len()).map(Some)))
+    {
+        data.patients = vec![None; data.values.nrows()];
+        data.samples.iter().zip(patients).for_each(|((_, row), patient)| data.patients[*row] = patient);
+    }
+    Ok(Features::Oriented(data))
 }
 
 /// A table with a row for each sample. It has at least the columns that `wanted` accepts.

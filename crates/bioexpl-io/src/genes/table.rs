@@ -76,7 +76,7 @@ impl GeneTable {
     }
 
     /// Whether several genes go by this name.
-    pub fn is_ambiguous(&self, name: &str) -> bool {
+    pub(crate) fn is_ambiguous(&self, name: &str) -> bool {
         self.names.get(&gene_key(name)).is_some_and(|(_, owner)| owner.is_none())
     }
 }

@@ -27,7 +27,7 @@ pub(super) enum Task {
 pub(crate) struct Plan {
     pub(super) task: Task,
     pub(super) split: Option<usize>,
-    pub(super) group: Option<usize>,
+    pub group: Option<usize>,
     pub time_unit: Option<TimeUnit>,
 }
 
@@ -36,7 +36,11 @@ impl Plan {
         let named =
             |name: &Option<String>, option| name.as_ref().map(|name| table.named(name, option)).transpose();
         let task = task(table, request, log)?;
-        let (split, group) = (named(&request.split, "--split")?, named(&request.group, "--group")?);
+        let split = named(&request.split, "--split")?;
+        let group = match named(&request.group, "--group") {
+            Err(_) if request.clinical.is_some() => None,
+            found => found?,
+        };
         if let (None, Some(unused)) = (split, table.find(SPLIT)) {
             let name = &table.header[unused];
             log.decided(
@@ -80,8 +84,10 @@ impl Plan {
     }
 
     pub fn reserved(&self, table: &Table, request: &OutcomeRequest) -> Reserved {
-        let columns = self.outcome_columns().into_iter().chain(self.split).chain(self.group);
-        Reserved::new(columns.map(|column| &table.header[column]).chain(&request.covariates))
+        let columns = self.outcome_columns().into_iter().chain(self.split);
+        Reserved::new(
+            columns.map(|column| &table.header[column]).chain(&request.group).chain(&request.covariates),
+        )
     }
 }
 

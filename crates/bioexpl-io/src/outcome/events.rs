@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::vocabulary::may_be_inverted;
 use crate::error::{Cause, Result};
-use crate::notes::first_of;
+use crate::notes::{Log, first_of};
 use crate::text::Table;
 use crate::text::cell::{is_missing, is_one_of, key, level_key};
 use crate::text::number::Style;
@@ -14,12 +14,10 @@ const EVENT: &str = "dead deceased died death expired event relapse relapsed rec
 const CENSORED: &str = "alive living censored censor noevent diseasefree norelapse norecurrence notrecurred \
      progressionfree aliveordeadtumorfree losttofollowup";
 
-/// A status as a word, such as `DECEASED` or cBioPortal's `1:DECEASED`.
+/// A status as a word, such as `DECEASED`.
 fn by_word(text: &str) -> Option<bool> {
-    let (code, word) = text.split_once(':').unwrap_or(("", text));
-    let word = key(word);
-    let said = if is_one_of(&word, EVENT) { Some(true) } else { is_one_of(&word, CENSORED).then_some(false) };
-    said.or_else(|| by_flag(code.trim()))
+    let word = key(text);
+    if is_one_of(&word, EVENT) { Some(true) } else { is_one_of(&word, CENSORED).then_some(false) }
 }
 
 /// A status as a truth value.
@@ -37,6 +35,7 @@ pub(super) fn events(
     column: usize,
     rows: &[usize],
     given: &[String],
+    log: &mut Log,
 ) -> Result<Vec<Option<bool>>> {
     let cells = rows.iter().map(|&row| table.columns[column][row].as_str());
     let cells: Vec<Option<&str>> =
@@ -53,11 +52,16 @@ pub(super) fn events(
                 format!("no row has the --event-value {:?}; the values are {}", given[absent], values());
             return Err(Cause::Request(message).at(place));
         }
+        let others = cells.iter().flatten().filter(|cell| !wanted.contains(&level_key(cell)));
+        let others = first_of(others.collect::<BTreeSet<_>>(), 10);
+        log.decided("outcome", format!("values besides --event-value, which are read as censored: {others}"));
         return Ok(found.into_iter().map(|cell| Some(wanted.contains(&cell?))).collect());
     }
     let flags_are_clear = !may_be_inverted(&table.header[column]);
     let read = |text: &str| {
-        let status = by_word(text).or_else(|| by_flag(text).filter(|_| flags_are_clear));
+        // cBioPortal writes both, as in `1:DECEASED`.
+        let (flag, word) = text.split_once(':').unwrap_or((text, text));
+        let status = by_word(word).or_else(|| by_flag(flag.trim()).filter(|_| flags_are_clear));
         status.ok_or_else(|| Cause::AmbiguousEvent { values: values() }.at(&place))
     };
     cells.iter().map(|cell| cell.map(read).transpose()).collect()

@@ -9,7 +9,6 @@ use super::columns::{Plan, Task, Time};
 use super::events::events;
 use crate::error::{At, Cause, Result};
 use crate::limits::SAMPLES;
-use crate::names::PATIENT;
 use crate::notes::{Log, excerpt, first_of};
 use crate::request::OutcomeRequest;
 use crate::samples::{Barcode, Roster, is_named};
@@ -26,7 +25,6 @@ enum Value {
 pub(crate) struct Records<'a> {
     table: &'a Table,
     plan: &'a Plan,
-    id: usize,
     pub names: Vec<String>,
     /// Each entry's row of the table.
     pub rows: Vec<usize>,
@@ -78,7 +76,7 @@ impl<'a> Records<'a> {
         }
         let names = usable.keys().map(|&name| name.clone()).collect();
         let (rows, values) = usable.into_values().unzip();
-        Ok(Self { table, plan, id, names, rows, values })
+        Ok(Self { table, plan, names, rows, values })
     }
 
     /// TCGA patients count once, unless the outcome tells their tissues apart, as tumour against normal does.
@@ -123,44 +121,20 @@ impl<'a> Records<'a> {
         })
     }
 
-    /// Each entry's group: from `--group`, joined with any patient who has several samples.
-    pub fn groups(&self, entries: &[usize], log: &mut Log) -> Option<Vec<String>> {
-        let cell = |column: Option<usize>, entry: usize| {
-            Some(self.table.columns[column?][self.rows[entry]].clone()).filter(|text| !cell::is_missing(text))
-        };
-        let patient_column = self.table.find(PATIENT).filter(|&column| column != self.id);
-        let patients: Vec<String> = (entries.iter())
-            .map(|&entry| {
-                let barcode = Barcode::parse(&self.names[entry]).map(|barcode| barcode.patient);
-                barcode.or_else(|| cell(patient_column, entry)).unwrap_or_else(|| self.names[entry].clone())
-            })
-            .collect();
-        let distinct = patients.iter().collect::<HashSet<_>>().len();
-        // A column called `patient` that holds only yes and no names nobody.
-        let repeats = distinct < patients.len() && (distinct > 2 || patients.len() < 8);
-        if repeats {
-            let note =
-                format!("{} samples come from {distinct} patients, who are never split", patients.len());
-            log.decided("samples", note);
+    /// Each part of the outcome as a number for every entry, and whether the order of those numbers counts.
+    pub fn codings(&self) -> Vec<(Vec<f64>, bool)> {
+        let (mut numbers, mut categories, mut classes) = (Vec::new(), Vec::new(), HashMap::new());
+        for (entry, value) in self.values.iter().enumerate() {
+            match value {
+                Value::Survival(time, event) => {
+                    numbers.push(*time);
+                    categories.push(f64::from(*event));
+                }
+                Value::Class(class) => categories.push(*classes.entry(class).or_insert(entry as f64)),
+                Value::Number(number) => numbers.push(*number),
+            }
         }
-        let Some(column) = self.plan.group else { return repeats.then_some(patients) };
-        let named: Vec<String> =
-            entries.iter().map(|&entry| cell(Some(column), entry).unwrap_or_default()).collect();
-        let named = cell::levels(&named).0;
-        log.counted(
-            "samples",
-            named.iter().filter(|group| group.is_none()).count(),
-            "samples without a --group stand alone",
-        );
-        let mut groups: Vec<String> = named
-            .into_iter()
-            .zip(&patients)
-            .map(|(group, patient)| group.unwrap_or_else(|| patient.clone()))
-            .collect();
-        if repeats {
-            unite(&mut groups, &patients);
-        }
-        Some(groups)
+        [(numbers, true), (categories, false)].into_iter().filter(|(codes, _)| !codes.is_empty()).collect()
     }
 
     /// Whether each entry is in the fixed test set.
@@ -193,28 +167,6 @@ impl<'a> Records<'a> {
     }
 }
 
-/// Merges groups that share a patient.
-fn unite(groups: &mut [String], patients: &[String]) {
-    fn root(parents: &mut [usize], mut row: usize) -> usize {
-        while parents[row] != row {
-            parents[row] = parents[parents[row]];
-            row = parents[row];
-        }
-        row
-    }
-    let mut parents: Vec<usize> = (0..groups.len()).collect();
-    for names in [&*groups, patients] {
-        let mut first = HashMap::new();
-        for (row, name) in names.iter().enumerate() {
-            let (a, b) = (root(&mut parents, *first.entry(name).or_insert(row)), root(&mut parents, row));
-            parents[a.max(b)] = a.min(b);
-        }
-    }
-    for row in 0..groups.len() {
-        groups[row] = groups[root(&mut parents, row)].clone();
-    }
-}
-
 fn values(
     table: &Table,
     task: Task,
@@ -230,7 +182,7 @@ fn values(
                 Time::DeathOrContact(death, contact) => (death, contact),
             };
             let times = [table.numbers(if_censored, rows)?, table.numbers(if_event, rows)?];
-            let events = events(table, event, rows, &request.event_value)?;
+            let events = events(table, event, rows, &request.event_value, log)?;
             let value = |(index, event): (usize, Option<bool>)| {
                 Some(Value::Survival(present(times[usize::from(event?)][index])?, event?))
             };

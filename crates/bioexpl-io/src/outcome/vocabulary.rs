@@ -141,6 +141,34 @@ pub(crate) fn may_matter(name: &str) -> bool {
         || name.split_once(['.', '_', ' ']).is_some_and(|(first, _)| endpoint_name(first).is_some())
 }
 
+/// Whether a name is an outcome's with a number or a horizon, such as `event2`, `dead_5y` or `DFS5`.
+fn is_numbered_outcome(name: &str) -> bool {
+    const HORIZON_UNITS: &str = "y yr yrs year years m mo mos month months d day days";
+    const USUAL_HORIZONS: &str = "1 2 3 5 10 12 24 36 60";
+    let is_digit = |letter: char| letter.is_ascii_digit();
+    if name.len() > 64 || !name.contains(is_digit) {
+        return false;
+    }
+    let mut parts = name.split(is_digit);
+    let (mut stem, mut has_unit) = (key(parts.next().unwrap_or_default()), false);
+    for part in parts.filter(|part| !part.is_empty()) {
+        let mut words =
+            part.split(|letter: char| !letter.is_alphabetic()).filter(|word| !word.is_empty()).peekable();
+        has_unit |= words.next_if(|word| is_one_of(word, HORIZON_UNITS)).is_some();
+        stem.extend(words.map(key));
+    }
+    let is_outcome = match stem.as_str() {
+        "os" | "dss" | "pfi" | "pfs" | "dfs" | "dfi" | "rfs" | "dmfs" | "drfs" => {
+            has_unit || is_one_of(name.trim_matches(|letter| !is_digit(letter)), USUAL_HORIZONS)
+        }
+        "efs" | "mfs" | "css" | "ttp" | "fu" => has_unit,
+        // Such stems are those of gene families, as in STAT1 and E2.
+        short if short.len() < 4 || short == "stat" => false,
+        stem => role(stem).is_some() || is_one_of(stem, "label"),
+    };
+    is_outcome && !is_one_of(name.split(['_', '.', '|', ' ']).next().unwrap_or_default(), "OS9 DSS1")
+}
+
 /// The columns that must never become features.
 #[derive(Debug, Default)]
 pub(crate) struct Reserved {
@@ -162,7 +190,11 @@ impl Reserved {
         let is_gene = |name: &str| name.eq_ignore_ascii_case("EFS") && !parts.contains("efs") || name == "Y";
         names
             .iter()
-            .map(|name| self.used.contains(&key(name)) || may_matter(name) && !is_gene(name))
+            .map(|name| {
+                self.used.contains(&key(name))
+                    || may_matter(name) && !is_gene(name)
+                    || is_numbered_outcome(name)
+            })
             .collect()
     }
 }

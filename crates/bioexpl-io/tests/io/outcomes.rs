@@ -36,6 +36,7 @@ fn an_ambiguous_coding_is_asked_about() {
     for (header, event, censored) in [
         ("id,time,status", "2", "1"),
         ("id,time,censored", "0", "1"),
+        ("id,time,censored", "0:no", "1:yes"),
         ("id,overall_survival_months,overall_survival", "0", "1"),
         ("id,dfs_time,disease_free", "no", "yes"),
     ] {
@@ -43,6 +44,7 @@ fn an_ambiguous_coding_is_asked_about() {
         assert_refused(read(FEATURES, &outcome), "--event-value");
         let told =
             read_with(FEATURES, &outcome, |request, _| request.outcome.event_value = vec![event.into()]);
+        assert_noted(&told.as_ref().unwrap().notes, &format!("read as censored: {censored}"));
         assert_usual(told, header);
     }
 }
@@ -74,6 +76,40 @@ fn no_endpoint_or_sibling_becomes_a_feature() {
     assert_eq!(read_cohort(&request).unwrap().cohort.fixed_test(), Some(&[false, true, false][..]));
     request.outcome.endpoint = Some("DSS".into());
     assert_refused(read_cohort(&request), "choose from OS, PFI");
+}
+
+#[test]
+fn numbered_siblings_are_no_features_but_numbered_genes_are() {
+    let siblings = "dead_5y,status_5yr,OS5yr,DFS5,event2,time2,fu_time_2020,5-year OS,PFS2_months";
+    let genes = "DSS1,E2F1,FAS,FUT1,M0_status,OS9,OS9_cnv,STAT1,STAT5A,T2,TP53_status";
+    let cells = ",1".repeat(20);
+    let table = format!("sample,time,event,{siblings},{genes}\nP1,5,1{cells}\nP2,8,0{cells}\n");
+    let cohort = read_cohort(&request(Folder::new().write("all.csv", table), None)).unwrap().cohort;
+    assert_eq!(
+        Vec::from_iter(cohort.features().map(|feature| &*feature.name)),
+        Vec::from_iter(genes.split(','))
+    );
+}
+
+#[test]
+fn a_recoding_of_the_outcome_in_its_file_is_no_feature() {
+    let rows = (0..40).map(|row| {
+        let (time, event, label) = (row + 1, row % 2, ["a", "b", "c"][row % 3]);
+        let (logged, flipped, code) = ((time as f64).ln(), 2 - event, [7, 1, 4][row % 3]);
+        // A strong marker stays, and so does a mutation that only the longest survivor has.
+        let (marker, rare) = (100 * event + row * 7 % 11, u8::from(row == 39));
+        format!("P{row},{time},{event},{label},{logged},{flipped},{code},{marker},{rare}\n")
+    });
+    let table =
+        format!("sample,time,event,label,logged,flipped,code,marker,rare\n{}", String::from_iter(rows));
+    let folder = Folder::new();
+    let mut request = request(folder.write("all.csv", table), None);
+    for (label, kept) in [(None, "code marker rare"), (Some("label"), "flipped logged marker rare")] {
+        request.outcome.label = label.map(Into::into);
+        let loaded = read_cohort(&request).unwrap();
+        assert_eq!(Vec::from_iter(loaded.cohort.features().map(|feature| &*feature.name)).join(" "), kept);
+        assert_noted(&loaded.notes, "only recode the outcome");
+    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Pathways, networks and CTD.
 
-use bioexpl_io::{Ctd, Network, read_gene_sets, read_network};
+use bioexpl_io::{Ctd, Network, PriorRequest, read_cohort_with_priors, read_gene_sets, read_network};
 
 use crate::support::*;
 
@@ -75,4 +75,14 @@ fn ctd_finds_a_disease_but_never_guesses() {
     let as_list =
         read_with(FEATURES, OUTCOME, |request, folder| request.genes = vec![folder.write("c", CTD).into()]);
     assert_refused(as_list, "`bioexpl genes`");
+}
+
+#[test]
+fn priors_that_match_no_gene_are_refused() {
+    let folder = Folder::new();
+    let read = |priors| read_cohort_with_priors(&folder.request(FEATURES, OUTCOME), &priors, false);
+    let pathways = Some(folder.write("sets.gmt", "Set\tna\tAA\tBB\n"));
+    assert_refused(read(PriorRequest { pathways, ..Default::default() }), "no gene of any pathway");
+    let network = Some(folder.write("edges.tsv", "gene1\tgene2\nAA\tTP53\n"));
+    assert_refused(read(PriorRequest { network, ..Default::default() }), "no edge joins measured genes");
 }

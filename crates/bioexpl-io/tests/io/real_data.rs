@@ -133,3 +133,15 @@ fn priors_have_their_published_sizes() {
         by_id.iter().flat_map(|set| &set.genes).filter_map(|id| table.symbol(id)).collect();
     assert_eq!((by_id.len(), symbols.len()), (462, 6231));
 }
+
+#[test]
+#[ignore = "needs BIOEXPL_DATA"]
+fn no_gene_is_taken_for_a_numbered_outcome() {
+    let table = flate2::read::GzDecoder::new(std::fs::File::open(data("priors/genes.tsv.gz")).unwrap());
+    let table = std::io::read_to_string(table).unwrap();
+    let symbols = table.lines().skip(1).filter_map(|line| line.split('\t').next());
+    let symbols: BTreeSet<&str> = symbols.filter(|symbol| symbol.contains(char::is_numeric)).collect();
+    let rows = String::from_iter(symbols.iter().map(|symbol| format!("{symbol}\t1\t2\n")));
+    let loaded = read(format!("gene\tP1\tP2\n{rows}"), OUTCOME).unwrap();
+    assert_eq!(loaded.cohort.features().count(), symbols.len(), "{:?}", loaded.notes);
+}

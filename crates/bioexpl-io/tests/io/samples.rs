@@ -1,5 +1,7 @@
 //! Which names are one sample, and which samples are one patient.
 
+use bioexpl_io::{PriorRequest, read_cohort_with_priors, read_scored};
+
 use crate::support::*;
 
 #[test]
@@ -41,4 +43,32 @@ fn groups_that_share_a_patient_are_one() {
     assert_eq!(grouped.unwrap().cohort.groups().unwrap(), ["x", "x", "x", "z"]);
     let split = read_with(FEATURES, outcome, |request, _| request.outcome.split = Some("split".into()));
     assert_refused(split, "\"b\" has samples in both train and test");
+}
+
+const WITH_PATIENTS: &str = "sample,TP53,patient_id\nP4,4,c\nP1,1,a\nP2,2,b\nP3,3,b\n";
+
+#[test]
+fn patients_are_found_in_any_table() {
+    let gct = "#1.3\n1\t4\t0\t1\nid\tP4\tP1\tP2\tP3\npatient\tc\ta\tb\tb\nTP53\t4\t1\t2\t3\n";
+    for features in [WITH_PATIENTS, gct] {
+        assert_eq!(read(features, OUTCOME).unwrap().cohort.groups().unwrap(), ["a", "b", "b", "c"]);
+    }
+    for (group, expected) in [(None, ["a", "b", "b", "c"]), (Some("site"), ["x", "x", "x", "z"])] {
+        let clinical = "sample,patient_id,site\nP4,c,z\nP1,a,x\nP2,b,x\nP3,b,y\n";
+        let folder = Folder::new();
+        let mut request = folder.request(FEATURES, OUTCOME);
+        request.outcome.clinical = Some(folder.write("clinical.csv", clinical));
+        request.outcome.group = group.map(Into::into);
+        assert_eq!(bioexpl_io::read_cohort(&request).unwrap().cohort.groups().unwrap(), expected);
+        let scored = read_scored(&request.features.features[0].path, &request.outcome).unwrap();
+        assert_eq!(scored.groups.unwrap(), expected);
+    }
+}
+
+#[test]
+fn an_unlabelled_sample_of_a_labelled_patient_is_left_out() {
+    let folder = Folder::new();
+    let request = folder.request(format!("{WITH_PATIENTS}P5,5,a\nP6,6,d\n"), OUTCOME);
+    let loaded = read_cohort_with_priors(&request, &PriorRequest::default(), true).unwrap();
+    assert_eq!(loaded.cohort.priors().unlabelled.samples, ["P6"]);
 }

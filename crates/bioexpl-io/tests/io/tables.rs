@@ -86,9 +86,10 @@ fn text_becomes_categories_that_new_samples_share() {
     let loaded = read("sample,er,remark\nP1,ER+,seen\nP2,ER-,seen\nP3,er+,\nP4,NA,seen\n", OUTCOME).unwrap();
     assert_eq!(values(&loaded), "er=ER+ 1 0 1 NaN; er=ER- 0 1 0 NaN");
     let folder = Folder::new();
-    let request = folder.request("sample,ER\nN1,er-\n", "").features;
+    let request = folder.request("sample,ER\nN1,er-\nN2,weak\n", "").features;
     let new = read_features(&request, loaded.cohort.blocks()[0].features()).unwrap();
-    assert_eq!(show(&new.blocks[0]), "er=ER+ 0; er=ER- 1");
+    assert_eq!(show(&new.blocks[0]), "er=ER+ 0 NaN; er=ER- 1 NaN");
+    assert_noted(&new.notes, "never saw are missing values: weak");
 }
 
 #[test]

@@ -35,9 +35,10 @@ pub(super) fn differences(results: &Results) -> Result<Section, ReportError> {
         let dot = forest_row(&mut chart, colour, place, row.difference, row.low.zip(row.high));
         chart.series(verdict, colour, dot);
     }
-    let caption = String::from(
-        "Paired differences with 95% intervals. ★ marks the primary comparison. The other verdicts allow for the \
-         number of comparisons and the intervals do not, so an interval can miss zero while its verdict is unclear.",
+    let corrected = if rows[0].primary { "★ marks the primary comparison. The other" } else { "The" };
+    let caption = format!(
+        "Paired differences with 95% intervals. {corrected} verdicts allow for the number of comparisons and the \
+         intervals do not, so an interval can miss zero while its verdict is unclear.",
     );
     let cells = |row: &&ComparisonRow| {
         let range = if is_identical(row) {

@@ -16,11 +16,6 @@ fn looks_like_formula(text: &str) -> bool {
 }
 
 /// Removes the apostrophe that [`TableWriter`] puts before text that a spreadsheet would run.
-///
-/// ```
-/// assert_eq!(bioexpl_report::unprotect("'=SUM(A1)"), "=SUM(A1)");
-/// assert_eq!(bioexpl_report::unprotect("'tis"), "'tis");
-/// ```
-pub fn unprotect(cell: &str) -> &str {
+fn unprotect(cell: &str) -> &str {
     cell.strip_prefix('\'').filter(|text| looks_like_formula(text)).unwrap_or(cell)
 }

@@ -3,6 +3,7 @@
 mod candidate;
 mod clinical;
 mod committee;
+mod confounding;
 mod dense;
 mod ensemble;
 mod fold;
@@ -15,6 +16,7 @@ mod strategy;
 pub(crate) use candidate::{Candidate, fit_together};
 pub(crate) use clinical::Clinical;
 pub(crate) use committee::{Committee, Member};
+pub(crate) use confounding::{check_batches, explained_by_batches};
 pub(crate) use dense::weights_per_input;
 pub(crate) use ensemble::Ensemble;
 pub(crate) use fold::{Fold, Scores};

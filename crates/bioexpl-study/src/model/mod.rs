@@ -37,6 +37,9 @@ struct About {
     strategy: Strategy,
     list: Option<String>,
     blocks: Vec<KnownBlock>,
+    /// Whether the model was trained with `--missing zero`.
+    #[serde(default)]
+    missing_is_zero: bool,
     preprocessor: Preprocessor,
     /// One for each block, or none.
     combat: Vec<ComBat>,

@@ -61,7 +61,11 @@ impl TrainedModel {
         let (mut aligned, mut notes) = (Vec::new(), Vec::new());
         let (mut lacking, mut needed) = (vec![0_usize; samples.len()], 0);
         for (known, source) in self.about.blocks.iter().zip(self.sources(blocks)?) {
-            let block = align(&known.name, &known.features, source, samples.len())?;
+            let zeroed = source
+                .filter(|_| self.about.missing_is_zero)
+                .map(|source| with_zeros(source, blocks.len() > 1));
+            let zeroed = zeroed.transpose()?;
+            let block = align(&known.name, &known.features, zeroed.as_ref().or(source), samples.len())?;
             let used: Vec<usize> = used
                 .by_ref()
                 .take(known.features.len())
@@ -176,6 +180,17 @@ impl TrainedModel {
         }
         Ok(names.iter().map(|&name| blocks.iter().find(|block| block.name() == name)).collect())
     }
+}
+
+/// With 0 for each missing value. Among several tables, a row without any value is a sample that this one lacks.
+fn with_zeros(block: &Block, among_several: bool) -> Result<Block> {
+    let mut values = block.values().to_owned();
+    for mut row in values.rows_mut() {
+        if !among_several || row.iter().any(|value| !value.is_nan()) {
+            row.mapv_inplace(|value| if value.is_nan() { 0.0 } else { value });
+        }
+    }
+    Ok(Block::new(block.name(), block.features().to_vec(), values)?)
 }
 
 /// The `features` in their order, with NaN for those that `source` lacks.

@@ -9,9 +9,9 @@ use ndarray::Axis;
 
 use super::{About, KnownBlock, TrainedModel, UsualScale};
 use crate::error::{Result, require};
-use crate::fit::{Fold, Readout, check_priors};
+use crate::fit::{Fold, Readout, check_batches, check_priors};
 use crate::score::usual_times;
-use crate::study::{check_model, check_strategy, usual_model};
+use crate::study::{check_model, check_strategy, modelled_rows, usual_model};
 use crate::{Fitting, Machine, ModelKind, Strategy};
 
 /// Trains on every sample, or on the training rows of a fixed split.
@@ -75,10 +75,8 @@ impl TrainedModel {
         let model = model.unwrap_or(usual_model(cohort));
         check_priors(cohort, fitting, &[model])?;
         let strategy = strategy.unwrap_or(if list.is_some() { Strategy::Focus } else { Strategy::Baseline });
-        let split = Split::from_mask(
-            (0..cohort.samples().len()).map(|row| cohort.fixed_test().is_some_and(|test| test[row])),
-        );
-        let split = Split { test: Vec::new(), ..split };
+        let split = Split { train: modelled_rows(cohort), test: Vec::new() };
+        check_batches(cohort, &split.train)?;
         let fitting = fitting.resolved(cohort, split.train.len())?;
         let list =
             list.map(|list| list.columns(cohort).map(|columns| (list.name.clone(), columns))).transpose()?;
@@ -111,6 +109,7 @@ impl TrainedModel {
             strategy,
             list: list.map(|(name, _)| name.clone()),
             blocks: cohort.blocks().iter().zip(&fold.preprocessor.scalers).map(known).collect(),
+            missing_is_zero: cohort.missing_is_zero(),
             preprocessor: fold.preprocessor.clone(),
             combat: fold.combat.clone(),
             readout,

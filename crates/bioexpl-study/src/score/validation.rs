@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{HazardRatio, Sampled, Scorecard, class_names, observed, resamples, standardised};
 use crate::error::{Result, require};
-use crate::settings::{ascending, positive_class};
+use crate::settings::{ascending, positive_by_name, positive_class};
 use crate::{Forecast, Machine, StudyError};
 
 /// The columns of a table of predictions, as text, with a cell for each sample.
@@ -16,21 +16,26 @@ struct Columns<'a> {
     columns: &'a [(String, Vec<String>)],
 }
 
-/// Scores predictions against what happened, with bootstrap intervals.
+/// Scores predictions against what happened, with intervals from a bootstrap over the groups, or else the samples.
 ///
 /// `columns` needs `prediction`: log risk, a class or the probability of the positive one, or the target. It may
 /// have `survival_T`, `time_unit`, `probability_CLASS` and `risk_group`.
 /// `times` defaults to those of the `survival_T` columns.
 pub fn validate(
-    samples: &[String],
+    (samples, groups): (&[String], Option<&[String]>),
     (outcome, time_unit): (&Outcome, Option<TimeUnit>),
     columns: &[(String, Vec<String>)],
     times: &[f64],
     positive: Option<&str>,
     machine: &Machine,
 ) -> Result<Validation> {
-    if columns.iter().any(|(_, cells)| cells.len() != samples.len()) || outcome.len() != samples.len() {
-        return Err(StudyError::Predictions("the columns and the outcome differ in length".into()));
+    if columns.iter().any(|(_, cells)| cells.len() != samples.len())
+        || outcome.len() != samples.len()
+        || groups.is_some_and(|groups| groups.len() != samples.len())
+    {
+        return Err(StudyError::Predictions(
+            "the columns, the groups and the outcome differ in length".into(),
+        ));
     }
     let table = Columns { samples, columns };
     let mut notes = Vec::new();
@@ -57,13 +62,13 @@ pub fn validate(
         _ => (None, time_unit),
     };
     let outcome = converted.as_ref().unwrap_or(outcome);
-    let positive = positive_class(outcome, positive)?;
+    let (chosen, positive) = (positive.is_some(), positive_class(outcome, positive)?);
     let is_survival = matches!(outcome, Outcome::Survival(_));
     require(is_survival || times.is_empty(), "--times", "it needs a survival outcome")?;
     require(times.iter().all(|time| time.is_finite()), "--times", "each must be a number")?;
     let given: Vec<f64> = table.survival_columns().map(|(time, _)| time).filter(|_| is_survival).collect();
     let times = ascending(if times.is_empty() { &given } else { times });
-    let forecast = table.forecast(outcome, &times, positive.as_deref())?;
+    let forecast = table.forecast(outcome, &times, positive.as_deref(), chosen)?;
     let scorecard = Scorecard { times: &times, positive: positive.as_deref() };
 
     let values = scorecard.score(outcome, &forecast, outcome)?;
@@ -71,7 +76,8 @@ pub fn validate(
         let outcome = outcome.select(&rows);
         scorecard.score(&outcome, &forecast.select(&rows), &outcome)
     };
-    let resampled = || resamples(samples.len(), None, Seed(0)).map(on_resample).collect::<Result<Vec<_>>>();
+    let groups = groups.map(Vec::from_iter);
+    let resampled = || resamples(samples.len(), groups, Seed(0)).map(on_resample).collect::<Result<Vec<_>>>();
     let resampled = machine.pool()?.install(resampled)?;
     let row = |(index, (metric, value)): (usize, (String, Option<f64>))| {
         let sampled = Sampled {
@@ -194,7 +200,14 @@ impl Columns<'_> {
         self.find("risk_group").map(|column| self.parse(column, "high or low", read)).transpose()
     }
 
-    fn forecast(&self, outcome: &Outcome, times: &[f64], positive: Option<&str>) -> Result<Forecast> {
+    /// `chosen` says whether the user named the `positive` class.
+    fn forecast(
+        &self,
+        outcome: &Outcome,
+        times: &[f64],
+        positive: Option<&str>,
+        chosen: bool,
+    ) -> Result<Forecast> {
         let Some(column) = self.find("prediction") else {
             let names: Vec<&str> = self.columns.iter().take(10).map(|(name, _)| name.as_str()).collect();
             return Err(StudyError::Predictions(format!(
@@ -229,6 +242,11 @@ impl Columns<'_> {
         let positive = classes.iter().position(|name| Some(name.as_str()) == positive);
         let values = match (self.parse(column, &wanted, class), positive) {
             (Err(_), Some(positive)) if column.1.iter().all(|cell| probability(cell).is_some()) => {
+                let cause = format!(
+                    "say whether the predictions are the probability of {:?} or of {:?}",
+                    classes[0], classes[1]
+                );
+                require(chosen || positive_by_name(classes).is_some(), "--positive", cause)?;
                 details[positive] = self.probabilities(Some(column))?;
                 details[positive]
                     .iter()

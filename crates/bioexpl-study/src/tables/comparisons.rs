@@ -17,10 +17,12 @@ pub(super) fn direction(outcome: &Outcome) -> f64 {
     if matches!(outcome, Outcome::Continuous(_)) { -1.0 } else { 1.0 }
 }
 
-/// The primary comparison first.
+/// Any primary comparison comes first.
 pub(super) fn compare(study: &Study<'_>, entries: &[Entry]) -> Result<Vec<ComparisonRow>> {
     let outcome = study.cohort.outcome();
     let mut rows = Vec::new();
+    // Only the same model without the list tests the list.
+    let has_primary = study.arms.contains(&Arm::baseline(study.arms[study.primary].model));
     for (index, (own, rival)) in pairs(study, entries).into_iter().enumerate() {
         let Some(estimate) = study.estimate(&entries[own].main().minus(entries[rival].main())) else {
             continue;
@@ -36,7 +38,7 @@ pub(super) fn compare(study: &Study<'_>, entries: &[Entry]) -> Result<Vec<Compar
             high: estimate.high,
             p: estimate.p,
             p_adjusted: estimate.p,
-            primary: index == 0 && own == study.primary,
+            primary: has_primary && index == 0 && own == study.primary,
             verdict: Verdict::Unclear,
             list,
         });

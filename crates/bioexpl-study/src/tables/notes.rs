@@ -1,13 +1,25 @@
 //! What a reader of the results should know about how they came about.
 
-use bioexpl_report::NoteRow;
+use std::collections::BTreeSet;
 
+use bioexpl_data::ComBat;
+use bioexpl_report::NoteRow;
+use bioexpl_report::words::{counted, listed};
+
+use super::comparisons::SIGNIFICANT;
 use super::entry::Entry;
 use crate::Study;
+use crate::arm::Arm;
+use crate::fit::explained_by_batches;
+use crate::study::modelled_rows;
+
+/// Batches that explain this share of the outcome take a noticeable part of its signal with them.
+const NOTABLE_BATCH_SHARE: f64 = 0.15;
 
 pub(super) fn notes(study: &Study<'_>, entries: &[Entry]) -> Vec<NoteRow> {
     let mut notes = Vec::new();
-    let mut add = |subject: &str, count, note| notes.push(NoteRow { subject: subject.into(), count, note });
+    let mut add =
+        |subject: &'static str, count, note| notes.push(NoteRow { subject: subject.into(), count, note });
     let place = |split: usize| {
         let (repeat, fold) = study.place(split);
         format!("repeat {repeat} fold {fold}")
@@ -16,7 +28,7 @@ pub(super) fn notes(study: &Study<'_>, entries: &[Entry]) -> Vec<NoteRow> {
         let undefined: Vec<usize> =
             (0..sampled.folds.len()).filter(|&split| sampled.folds[split].is_none()).collect();
         if !undefined.is_empty() {
-            let named = bioexpl_report::words::listed(undefined.iter().copied().map(place));
+            let named = listed(undefined.iter().copied().map(place));
             let note = format!(
                 "left out of the mean of {metric}, which their test samples leave undefined: {named}"
             );
@@ -40,6 +52,25 @@ pub(super) fn notes(study: &Study<'_>, entries: &[Entry]) -> Vec<NoteRow> {
             );
         }
     }
+    let primary = study.arms[study.primary];
+    if !study.arms.contains(&Arm::baseline(primary.model)) {
+        let note = format!(
+            "nothing tests {primary} against the same model without the list, so no comparison is primary; add baseline to --strategies"
+        );
+        add("models", None, note);
+    }
+    let draws = study.settings.random_lists;
+    if draws > 0 && 1.0 / (1 + draws) as f64 > SIGNIFICANT {
+        let note = format!(
+            "with {}, no list can be clearly better than random: p cannot reach {SIGNIFICANT}; raise --random-lists to {} or more",
+            counted(draws, "random list"),
+            SIGNIFICANT.recip() - 1.0
+        );
+        add("models", None, note);
+    }
+    if !study.cohort.priors().batches.is_empty() {
+        note_batches(study, &mut add);
+    }
     if let Some(last) = study.settings.times.last() {
         add(
             "metrics",
@@ -58,4 +89,42 @@ pub(super) fn notes(study: &Study<'_>, entries: &[Entry]) -> Vec<NoteRow> {
     );
     add("genes", None, note);
     notes
+}
+
+fn note_batches(study: &Study<'_>, add: &mut impl FnMut(&'static str, Option<usize>, String)) {
+    let (cohort, samples) = (study.cohort, study.cohort.samples());
+    add("features", None, "ComBat corrected each table for batches, from the training samples alone".into());
+    let share = explained_by_batches(cohort, &modelled_rows(cohort));
+    if share >= NOTABLE_BATCH_SHARE {
+        let note = format!(
+            "the batches explain {:.0}% of the outcome, so ComBat removed part of its signal too",
+            100.0 * share
+        );
+        add("models", None, note);
+    }
+    let batch = |row: usize| cohort.priors().batches.get(&samples[row]).map(String::as_str);
+    let (mut lone, mut unseen) = (BTreeSet::new(), BTreeSet::new());
+    for split in &study.splits {
+        let mut trained = vec![None; samples.len()];
+        split.train.iter().for_each(|&row| trained[row] = batch(row));
+        lone.extend(cohort.blocks().iter().flat_map(|block| ComBat::lone_batches(block.values(), &trained)));
+        let seen: BTreeSet<&str> = trained.into_iter().flatten().collect();
+        let uncorrected =
+            split.test.iter().filter(|&&row| batch(row).is_none_or(|batch| !seen.contains(batch)));
+        unseen.extend(uncorrected.map(|&row| &samples[row]));
+    }
+    if !lone.is_empty() {
+        add(
+            "folds",
+            None,
+            format!("ComBat adjusted means only where a batch had one training sample: {}", listed(lone)),
+        );
+    }
+    if !unseen.is_empty() {
+        add(
+            "folds",
+            Some(unseen.len()),
+            format!("test samples of no batch seen in training were not corrected: {}", listed(unseen)),
+        );
+    }
 }

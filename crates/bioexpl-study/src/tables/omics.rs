@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use bioexpl_data::Outcome;
 use bioexpl_metrics::mean;
 use bioexpl_multiomics::{GeneGraph, Part};
-use bioexpl_report::words::listed;
 use bioexpl_report::{
     CertaintyRow, ModalityRow, NoteRow, OmicsTables, PathwayProfileRow, PathwayRow, SubsetRow,
 };
@@ -227,37 +226,6 @@ fn subset_scores(
 pub(super) fn notes(study: &Study<'_>, entries: &[Entry]) -> Vec<NoteRow> {
     let (cohort, settings, mut notes) = (study.cohort, &study.settings.fitting.omics, Vec::new());
     let mut add = |subject: &str, count, note| notes.push(NoteRow { subject: subject.into(), count, note });
-    let batches = &cohort.priors().batches;
-    if !batches.is_empty() {
-        add(
-            "features",
-            None,
-            "ComBat corrected each table for batches, from the training samples alone".into(),
-        );
-        let (mut lone, mut unseen) = (BTreeSet::new(), BTreeSet::new());
-        let batch = |&row: &usize| batches.get(&cohort.samples()[row]);
-        for split in &study.splits {
-            let mut sizes = BTreeMap::<&String, usize>::new();
-            split.train.iter().filter_map(batch).for_each(|batch| *sizes.entry(batch).or_default() += 1);
-            lone.extend(sizes.iter().filter(|(_, size)| **size == 1).map(|(batch, _)| *batch));
-            unseen.extend(
-                split.test.iter().filter(|row| batch(row).is_none_or(|batch| !sizes.contains_key(batch))),
-            );
-        }
-        if !lone.is_empty() {
-            let note =
-                format!("ComBat adjusted means only where a batch had one training sample: {}", listed(lone));
-            add("folds", None, note);
-        }
-        if !unseen.is_empty() {
-            let names = listed(unseen.iter().map(|&row: &usize| &cohort.samples()[row]));
-            add(
-                "folds",
-                Some(unseen.len()),
-                format!("test samples of no batch seen in training were not corrected: {names}"),
-            );
-        }
-    }
     if study.settings.models.contains(&ModelKind::Biographai) && settings.design().has(Part::Pathways) {
         let given = cohort.priors().pathways.iter().map(|set| &set.name).collect::<BTreeSet<_>>().len();
         let (kept, fewest) = (kept_pathways(study).len(), settings.min_pathway_genes);

@@ -204,3 +204,15 @@ fn bad_settings_are_refused_by_name() {
         assert!(message(&error).contains(expected), "{flags}: {}", message(&error));
     }
 }
+
+#[test]
+fn a_design_that_cannot_test_the_list_says_so() {
+    let planted = planted(60, 100, 9);
+    let flags = "--models mlp,ridge --hidden 4 --epochs 2 --strategies focus --random-lists 2";
+    let results = run(&planted.cohort, &[planted.informative], flags);
+    assert!(results.comparisons.iter().any(|row| row.against == "ridge/focus"));
+    assert!(results.comparisons.iter().all(|row| !row.primary));
+    for advice in ["add baseline to --strategies", "raise --random-lists to 19 or more"] {
+        assert!(results.notes.iter().any(|note| note.note.contains(advice)), "{advice}");
+    }
+}

@@ -3,9 +3,9 @@ use std::collections::BTreeSet;
 use approx::assert_abs_diff_eq;
 use bioexpl_attribution::IntegratedGradients;
 use bioexpl_data::simulate::pathway_cohort;
-use bioexpl_data::{Cohort, Priors, Seed};
+use bioexpl_data::{Cohort, Outcome, Priors, Seed};
 use bioexpl_report::Prediction;
-use bioexpl_study::{Level, Machine, ModelKind, Strategy, Study, TrainedModel};
+use bioexpl_study::{Level, Machine, ModelKind, Strategy, Study, TrainedModel, train};
 
 use crate::{mean_of, message, outcomes, planted, run, settings, with_values};
 
@@ -161,4 +161,30 @@ fn priors_that_no_model_uses_and_settings_out_of_range_are_refused() {
         let error = message(&Study::new(&cohort, &[], &settings(flags)).err().unwrap());
         assert!(error.contains(cause), "{error}");
     }
+}
+
+#[test]
+fn batches_that_go_with_the_outcome_are_noted_or_refused() {
+    let planted = planted(100, 80, 4);
+    let with_batches = |cohort: &Cohort, batch: &dyn Fn(usize) -> bool| {
+        let batches = cohort.samples().iter().cloned().zip((0..).map(|row| batch(row).to_string())).collect();
+        cohort.clone().with_priors(Priors { batches, ..Priors::default() })
+    };
+    let [survival, classes, numbers] = outcomes(&planted);
+    let Outcome::Survival(observed) = survival.outcome() else { unreachable!() };
+    for cohort in [
+        with_batches(&survival, &|row| observed.events()[row]),
+        with_batches(&classes, &|row| planted.risk[row] > 1.0),
+    ] {
+        let settings = settings("--models ridge");
+        let trained = train(&cohort, None, None, None, &settings.fitting, &Machine::default());
+        for error in [Study::new(&cohort, &[], &settings).err(), trained.err()] {
+            assert!(message(&error.unwrap()).starts_with("--batch: the batches explain 100%"));
+        }
+    }
+    let is_noted = |batch: &dyn Fn(usize) -> bool| {
+        let notes = run(&with_batches(&numbers, batch), &[], "--models ridge").notes;
+        notes.iter().any(|note| note.note.contains("removed part of its signal"))
+    };
+    assert!(is_noted(&|row| (planted.risk[row] > 0.0) != (row % 10 == 0)) && !is_noted(&|row| row % 2 == 0));
 }

@@ -18,7 +18,7 @@ fn score_in(
     let column =
         |(name, cells): &(&str, &str)| (name.to_string(), cells.split(' ').map(str::to_owned).collect());
     validate(
-        &samples,
+        (&samples, None),
         (outcome, unit),
         &columns.iter().map(column).collect::<Vec<_>>(),
         times,

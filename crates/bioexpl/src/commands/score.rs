@@ -1,4 +1,5 @@
 use std::io;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -22,7 +23,8 @@ pub struct Options {
     /// Survival: the times at which to score [default: those of the `survival_T` columns]
     #[arg(long, value_delimiter = ',', value_name = "T,...")]
     times: Vec<f64>,
-    /// Two classes: the one to detect [default: the rarer, unless the names say which]
+    /// Two classes: the one to detect, and whose probability a bare `prediction` is [default: as the names say,
+    /// or else the rarer if classes are predicted]
     #[arg(long, value_name = "CLASS")]
     positive: Option<String>,
     /// Also write the page of an external validation in this folder
@@ -33,8 +35,9 @@ pub struct Options {
     force: bool,
     #[command(flatten, next_help_heading = "Inputs")]
     outcome: OutcomeRequest,
-    #[command(flatten)]
-    machine: Machine,
+    /// The most threads to compute on [default: one for each core]
+    #[arg(long, value_name = "N", help_heading = "Machine")]
+    threads: Option<NonZeroUsize>,
 }
 
 impl Options {
@@ -50,12 +53,12 @@ impl Options {
         tell(&scored.notes);
         let outcome = (&scored.outcome, scored.time_unit);
         let validation = validate(
-            &scored.samples,
+            (&scored.samples, scored.groups.as_deref()),
             outcome,
             &scored.columns,
             &self.times,
             self.positive.as_deref(),
-            &self.machine,
+            &Machine { threads: self.threads, ..Machine::default() },
         );
         let mut validation = validation.with_context(|| self.predictions.display().to_string())?;
         validation.notes.iter().for_each(|note| say(format_args!("note: {}", note.note)));

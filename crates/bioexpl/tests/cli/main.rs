@@ -5,6 +5,7 @@ mod inputs;
 mod multiomics;
 mod real_cohorts;
 mod refusals;
+mod scoring;
 mod stored;
 mod studies;
 
