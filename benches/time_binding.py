@@ -10,21 +10,13 @@
 Sizes, inputs and the timing rule are those of time_peers.py.
 """
 
-import argparse
-import os
-import time
 from collections.abc import Callable
 
-parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-parser.add_argument("--threads", type=int, default=1)
-parser.add_argument("--device", choices=["cpu"], default="cpu")
-parser.add_argument("job")
-parser.add_argument("sizes", nargs="+")
-args = parser.parse_args()
-for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"):
-    os.environ[name] = str(args.threads)
+from harness import best_time, start
 
-# These read the variables above as they load.
+args = start(__doc__)
+
+# These read the number of threads as they load.
 import bioexpl  # noqa: E402
 import numpy as np  # noqa: E402
 import pandas as pd  # noqa: E402
@@ -34,18 +26,6 @@ Run = Callable[[], object]
 
 torch.manual_seed(0)
 rng = np.random.default_rng(0)
-# As `settle_allocator` does for the Rust side: once glibc has freed a large block, it keeps smaller ones.
-np.empty(16 << 20, np.uint8)
-
-
-def best_time(run: Run) -> float:
-    times: list[float] = []
-    start = time.perf_counter()
-    while time.perf_counter() - start < (30 if len(times) < 2 else 0.5):
-        before = time.perf_counter()
-        run()
-        times.append(time.perf_counter() - before)
-    return min(times)
 
 
 def distance(n: int, p: int) -> Run:

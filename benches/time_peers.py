@@ -18,10 +18,8 @@
 Each figure is the best of several runs, without start-up or data generation.
 """
 
-import argparse
 import json
 import math
-import os
 import sys
 import time
 from collections.abc import Callable
@@ -30,18 +28,11 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-parser.add_argument("--threads", type=int, default=1)
-parser.add_argument("--device", default="cpu")
-parser.add_argument("job")
-parser.add_argument("sizes", nargs="+")
-args = parser.parse_args()
-for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # where set, they slow a current numpy
-    os.environ.pop(name, None)
-for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-    os.environ[name] = str(args.threads)
+from harness import best_time, start
 
-# These read the variables above as they load.
+args = start(__doc__)
+
+# These read the number of threads as they load.
 import numpy as np  # noqa: E402
 import torch  # noqa: E402
 from biographai_epoch import epoch as biographai_epoch  # noqa: E402
@@ -59,16 +50,6 @@ if args.device != "cpu":
 torch.set_flush_denormal(True)
 torch.manual_seed(0)
 rng = np.random.default_rng(0)
-
-
-def best_time(run: Callable[[], object]) -> float:
-    times: list[float] = []
-    start = time.perf_counter()
-    while time.perf_counter() - start < (30 if len(times) < 2 else 0.5):
-        before = time.perf_counter()
-        run()
-        times.append(time.perf_counter() - before)
-    return min(times)
 
 
 def scaled_distances(rows: Tensor) -> Tensor:
@@ -200,8 +181,8 @@ def cox_path(folder: str) -> Peers:
 
     ours = objective(np.fromfile(Path(folder, "weights"), np.float32).reshape(len(penalties), -1).T)
     for tolerance in (float(f"1e-{digits}") for digits in range(4, 13)):
-        start, weights = time.perf_counter(), solve(tolerance)
-        seconds, excess = time.perf_counter() - start, objective(weights) / ours - 1
+        begin, weights = time.perf_counter(), solve(tolerance)
+        seconds, excess = time.perf_counter() - begin, objective(weights) / ours - 1
         if tolerance == CoxnetSurvivalAnalysis().tol:
             note = (
                 f"at its default tolerance, Coxnet took {seconds:.1f} s and ended {excess.max():.1e} above us"

@@ -1,6 +1,8 @@
 //! Parallel work whose progress is counted, and whose results and errors come in order.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use rayon::ThreadPool;
 use rayon::iter::{IndexedParallelIterator, ParallelIterator};
@@ -19,6 +21,19 @@ pub(crate) struct Meter<'a> {
 impl<'a> Meter<'a> {
     pub fn new(total: u64, watch: &'a (dyn Fn(Progress) -> bool + Sync)) -> Self {
         Self { done: AtomicU64::new(0), total, stopped: AtomicBool::new(false), watch }
+    }
+
+    /// Runs `work`, and meanwhile keeps asking the caller, who would otherwise wait for an arm to end.
+    pub fn during<R>(&self, work: impl FnOnce() -> R) -> R {
+        const PAUSE: Duration = Duration::from_millis(200);
+        std::thread::scope(|scope| {
+            let (_working, ended) = mpsc::channel::<()>();
+            scope.spawn(move || {
+                while ended.recv_timeout(PAUSE) == Err(RecvTimeoutError::Timeout) && self.advance(0).is_ok() {
+                }
+            });
+            work()
+        })
     }
 
     pub fn advance(&self, cost: u64) -> Result<()> {

@@ -46,7 +46,8 @@ impl Study<'_> {
             Engine::Tensors(_) => (within_memory(units, unit_bytes), 1),
         };
         let run = |wave: &&[Unit]| self.run_wave(wave, engine, &meter, &keep);
-        Ok(map_bounded(&machine.pool()?, &waves, at_once, run)?.into_iter().flatten().collect())
+        let pool = machine.pool()?;
+        Ok(meter.during(|| map_bounded(&pool, &waves, at_once, run))?.into_iter().flatten().collect())
     }
 
     fn fold_bytes(&self) -> usize {

@@ -100,6 +100,14 @@ fn a_users_own_files_are_never_replaced() {
 }
 
 #[test]
+fn a_study_stops_within_an_arm() {
+    let (folder, calls) = (tempfile::tempdir().unwrap(), AtomicU64::new(0));
+    let only_at_first = |_| calls.fetch_add(1, Ordering::Relaxed) == 0;
+    let endless = run_in(folder.path(), "--epochs 100000000000 --patience 0", 1, &only_at_first);
+    assert!(matches!(endless, Err(StudyError::Stopped)));
+}
+
+#[test]
 fn a_second_run_on_a_folder_is_refused() {
     let folder = tempfile::tempdir().unwrap();
     let second_is_refused =
