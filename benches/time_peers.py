@@ -158,7 +158,7 @@ def read(path: str) -> Peers:
 
 
 def cox_path(folder: str) -> Peers:
-    """Coxnet at the loosest tolerance that comes as close to the optimum as we do."""
+    """Coxnet at the loosest tolerance that comes as close to the optimum as we do, or else at its best."""
     from sksurv.linear_model import CoxnetSurvivalAnalysis
     from sksurv.util import Surv
 
@@ -180,6 +180,7 @@ def cox_path(folder: str) -> Peers:
         return (np.log(at_risk @ np.exp(risk)) - risk[events]).mean(0) + penalties * size
 
     ours = objective(np.fromfile(Path(folder, "weights"), np.float32).reshape(len(penalties), -1).T)
+    closest = (math.inf, math.nan)
     for tolerance in (float(f"1e-{digits}") for digits in range(4, 13)):
         begin, weights = time.perf_counter(), solve(tolerance)
         seconds, excess = time.perf_counter() - begin, objective(weights) / ours - 1
@@ -192,7 +193,11 @@ def cox_path(folder: str) -> Peers:
             raise SystemExit(f"our objective is {-excess.min():.1e} above Coxnet's")
         if excess.max() < SAME_OBJECTIVE:
             return {f"coxnet-tol={tolerance:.0e}": partial(solve, tolerance)}
-    raise SystemExit(f"Coxnet's objective stays {excess.max():.1e} above ours")
+        if excess.max() > closest[0]:  # it ran out of iterations
+            break
+        closest = (excess.max(), tolerance)
+    print(f"Coxnet gets no closer than {closest[0]:.1e} above us, so the ratio is a floor", file=sys.stderr)
+    return {f"coxnet-tol={closest[1]:.0e}-unfinished": partial(solve, closest[1])}
 
 
 def fit(

@@ -64,7 +64,11 @@ pub fn gram(rows: ArrayView2<'_, f32>) -> Array2<f32> {
 
 /// The `chosen` columns, row-major. ndarray's `select` would walk down each column, missing the cache at every step.
 pub fn columns(values: ArrayView2<'_, f32>, chosen: &[usize]) -> Array2<f32> {
-    Array2::from_shape_fn((values.nrows(), chosen.len()), |(row, at)| values[[row, chosen[at]]])
+    let mut out = Array2::zeros((values.nrows(), chosen.len()));
+    for (mut out, row) in out.rows_mut().into_iter().zip(values.rows()) {
+        out.iter_mut().zip(chosen).for_each(|(out, &column)| *out = row[column]);
+    }
+    out
 }
 
 /// Each column's mean square, which for centred columns is its variance.

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use ndarray::{Array1, Array2, ArrayView2, s};
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
 use crate::algebra::{columns, gram, mean_squares, product};
 use crate::error::{LinearError, expect_length, expect_within};
@@ -27,20 +27,24 @@ pub struct Inputs {
     train: Array2<f32>,
     test: Array2<f32>,
     variances: OnceLock<Array1<f32>>,
-    products: OnceLock<Products>,
+    /// Inner products of the training rows with each other, and of the test rows with them.
+    gram: OnceLock<Array2<f32>>,
+    test_gram: OnceLock<Array2<f32>>,
     even_space: OnceLock<Result<RowSpace, LinearError>>,
 }
 
-/// Inner products of training rows with each other, and of test rows with training rows.
-#[derive(Debug)]
-struct Products {
-    train: Array2<f32>,
-    test: Array2<f32>,
+/// How the inner products of emphasised rows follow from those over all genes. They are sums over genes, so a list
+/// costs only its own columns.
+#[derive(Debug, Clone, Default)]
+struct Mixture {
+    listed: Vec<usize>,
+    with_all: bool,
+    of_list: f32,
 }
 
-impl Products {
-    fn of(train: ArrayView2<'_, f32>, test: ArrayView2<'_, f32>) -> Self {
-        Self { train: gram(train), test: product(test, train.t()) }
+impl Mixture {
+    fn of<'a>(&self, listed: Array2<f32>, all: impl FnOnce() -> &'a Array2<f32>) -> Array2<f32> {
+        if self.with_all { listed * self.of_list + all() } else { listed }
     }
 }
 
@@ -49,14 +53,14 @@ impl Products {
 pub struct Basis {
     /// The training rows.
     pub train: Array2<f32>,
-    /// The test rows, which had no part in choosing the basis.
-    pub test: Array2<f32>,
     /// For [`Emphasis::Apart`]: orthonormal columns that span the training rows, where those fill only part of
     /// this basis. Starting weights drawn outside that span would favour the listed genes.
     pub span: Option<Array2<f32>>,
     own: Vec<usize>,
     scales: Array1<f32>,
     dual: Array2<f32>,
+    mixture: Mixture,
+    test: OnceLock<Array2<f32>>,
 }
 
 impl Inputs {
@@ -70,7 +74,8 @@ impl Inputs {
             train,
             test,
             variances: OnceLock::new(),
-            products: OnceLock::new(),
+            gram: OnceLock::new(),
+            test_gram: OnceLock::new(),
             even_space: OnceLock::new(),
         })
     }
@@ -108,35 +113,38 @@ impl Inputs {
         if spanned <= rows || rows > Self::MOST_ROTATED_ROWS {
             return self.gene_basis(emphasis);
         }
-        let all = || self.products.get_or_init(|| Products::of(self.train(), self.test()));
-        let even_space = || self.even_space.get_or_init(|| RowSpace::from_gram(all().train.view())).clone();
-        // Inner products are sums over genes, so a list costs only its own columns.
-        let of_list = Products::of(columns(self.train(), listed).view(), columns(self.test(), listed).view());
-        let adjusted = |by: f32| Products {
-            train: of_list.train.clone() * by + &all().train,
-            test: &of_list.test * by + &all().test,
+        let all = || self.gram.get_or_init(|| gram(self.train()));
+        let even_space = || self.even_space.get_or_init(|| RowSpace::from_gram(all().view())).clone();
+        let mixture = Mixture {
+            listed: listed.to_vec(),
+            with_all: !matches!(emphasis, Emphasis::Only(_)),
+            of_list: if let Emphasis::Scaled(_, scale) = emphasis { scale * scale - 1.0 } else { -1.0 },
         };
-        let products = match emphasis {
-            Emphasis::Even => adjusted(0.0),
-            Emphasis::Scaled(_, scale) => adjusted(scale * scale - 1.0),
-            Emphasis::Apart(_) => adjusted(-1.0),
-            Emphasis::Only(_) => of_list,
+        let RowSpace { coordinates, dual } = match emphasis {
+            Emphasis::Even => even_space()?,
+            _ => RowSpace::from_gram(mixture.of(gram(columns(self.train(), listed).view()), all).view())?,
         };
-        let space = if emphasis == Emphasis::Even {
-            even_space()?
-        } else {
-            RowSpace::from_gram(products.train.view())?
-        };
-        let beside = |rows: &Array2<f32>, spanned: Array2<f32>| {
-            let mut joined = Array2::zeros((rows.nrows(), own.len() + spanned.ncols()));
-            joined.slice_mut(s![.., ..own.len()]).assign(&columns(rows.view(), own));
-            joined.slice_mut(s![.., own.len()..]).assign(&spanned);
-            joined
-        };
-        let train = beside(&self.train, space.coordinates);
-        let test = beside(&self.test, product(products.test.view(), space.dual.view()));
+        let train = beside(columns(self.train(), own), coordinates);
         let span = if own.is_empty() { None } else { Some(product(train.t(), even_space()?.dual.view())) };
-        Basis { train, test, span, own: own.to_vec(), scales, dual: space.dual }.checked()
+        Basis { train, span, own: own.to_vec(), scales, dual, mixture, test: OnceLock::new() }.checked()
+    }
+
+    /// The test rows in one of this fold's bases, which they had no part in choosing.
+    ///
+    /// # Panics
+    /// If the basis is another fold's, of another size.
+    pub fn test_in<'b>(&self, basis: &'b Basis) -> ArrayView2<'b, f32> {
+        let project = || {
+            let own = columns(self.test(), &basis.own) * basis.scales.select(Axis(0), &basis.own);
+            if !basis.is_rotated() {
+                return own;
+            }
+            let [test, train] = [self.test(), self.train()].map(|rows| columns(rows, &basis.mixture.listed));
+            let all = || self.test_gram.get_or_init(|| product(self.test(), self.train.t()));
+            let products = basis.mixture.of(product(test.view(), train.t()), all);
+            beside(own, product(products.view(), basis.dual.view()))
+        };
+        basis.test.get_or_init(project).view()
     }
 
     /// The basis of the genes themselves, for methods that a rotation would change.
@@ -152,13 +160,9 @@ impl Inputs {
                 .chain(genes.filter(|gene| listed.binary_search(gene).is_err()))
                 .collect(),
         };
-        let gather = |rows: &Array2<f32>| {
-            Array2::from_shape_fn((rows.nrows(), own.len()), |(row, at)| {
-                rows[[row, own[at]]] * scales[own[at]]
-            })
-        };
-        let (train, test) = (gather(&self.train), gather(&self.test));
-        Basis { train, test, span: None, own, scales, dual: Array2::zeros((self.train.nrows(), 0)) }.checked()
+        let train = columns(self.train(), &own) * scales.select(Axis(0), &own);
+        let (dual, mixture) = (Array2::zeros((self.train.nrows(), 0)), Mixture::default());
+        Basis { train, span: None, own, scales, dual, mixture, test: OnceLock::new() }.checked()
     }
 
     fn scales<'a>(&self, emphasis: Emphasis<'a>) -> Result<(&'a [usize], Array1<f32>), LinearError> {
@@ -197,6 +201,13 @@ impl Inputs {
         }
         Ok(on_genes)
     }
+}
+
+fn beside(left: Array2<f32>, right: Array2<f32>) -> Array2<f32> {
+    let mut joined = Array2::zeros((left.nrows(), left.ncols() + right.ncols()));
+    joined.slice_mut(s![.., ..left.ncols()]).assign(&left);
+    joined.slice_mut(s![.., left.ncols()..]).assign(&right);
+    joined
 }
 
 impl Basis {

@@ -11,7 +11,7 @@ mod target;
 
 use ndarray::{ArrayView2, ArrayViewMut2};
 
-use self::sweep::{Sweep, Tally, Workspace};
+use self::sweep::{Second, Sweep, Tally, Workspace};
 pub use self::target::AlignmentTarget;
 use crate::buffer::Buffer;
 use crate::packed::{BLOCK, Form, Packed};
@@ -61,6 +61,7 @@ pub struct Scratch<T: Real> {
     products: Buffer<T>,
     tallies: Vec<Tally<T>>,
     workspace: Workspace<T>,
+    second: Second<T>,
 }
 
 impl Geometry {
@@ -137,7 +138,8 @@ impl<T: Real> AlignmentTarget<T> {
         if len < 2 {
             return Ok(Alignment { loss: 0.0, collapsed: false });
         }
-        let Scratch { store, scales, centre, packed, offsets, products, tallies, workspace } = scratch;
+        let Scratch { store, scales, centre, packed, offsets, products, tallies, workspace, second } =
+            scratch;
         // Up to three blocks, a round of the sweep has nothing to share out evenly.
         let threads =
             if len > 3 * BLOCK { threads.for_products(len.saturating_mul(len * 64)) } else { Threads::One };
@@ -152,7 +154,7 @@ impl<T: Real> AlignmentTarget<T> {
         let guess = self.guess_maximum(rows, radius);
         let sweep =
             Sweep { target: self, rows, packed, guess, offsets: gradient.is_some().then_some(&**offsets) };
-        let totals = sweep.run(tallies, products, workspace, threads);
+        let totals = sweep.run(tallies, products, workspace, second, threads);
 
         let collapsed = match self.geometry() {
             Geometry::Euclidean => totals.largest_square.is_zero(),

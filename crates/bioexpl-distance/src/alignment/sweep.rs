@@ -4,6 +4,7 @@
 //! follows from `sum_j w_ij` and the product `sum_j w_ij z_j`, which a tile adds to for both of its blocks.
 
 use std::iter::from_fn;
+use std::ops::RangeInclusive;
 
 use pulp::Simd;
 
@@ -19,6 +20,9 @@ use crate::{Real, Threads};
 /// Below this share of the largest distance, a pair's weight is so great that its terms in the product
 /// would cancel. It is added from its differences instead.
 const NEAR: f64 = 1.0 / 512.0;
+
+/// With so few blocks a round has little to share out, so two halves of the tiles are summed apart, side by side.
+const FEW_BLOCKS: RangeInclusive<usize> = 4..=7;
 
 pub(super) struct Sweep<'a, T: Real> {
     pub target: &'a AlignmentTarget<T>,
@@ -56,6 +60,14 @@ pub(super) struct Workspace<T> {
     target: Buffer<T>,
 }
 
+/// The memory of the second half of the tiles, where there are [`FEW_BLOCKS`].
+#[derive(Debug, Default)]
+pub(super) struct Second<T> {
+    tallies: Vec<Tally<T>>,
+    products: Buffer<T>,
+    workspace: Workspace<T>,
+}
+
 /// A block's number, and the memory that only the task holding it may write.
 struct Share<'a, T> {
     block: usize,
@@ -69,31 +81,37 @@ impl<T: Real> Sweep<'_, T> {
         tallies: &mut Vec<Tally<T>>,
         products: &mut [T],
         workspace: &mut Workspace<T>,
+        second: &mut Second<T>,
         threads: Threads,
     ) -> Totals<T> {
-        let (blocks, size) = (self.rows.len.div_ceil(BLOCK), BLOCK * padded(self.rows.width));
+        let (blocks, size) = (self.rows.len.div_ceil(BLOCK), products.len());
         tallies.clear();
         tallies.resize(
             blocks,
             Tally { weights: [T::zero(); _], largest_squares: [T::zero(); _], moments: [0.0; 3] },
         );
 
-        // In each round, every block meets the one whose number adds up to the round's, modulo the count.
-        // So tasks never share memory, and each sum has one order however many threads there are.
-        for split in 1..=blocks {
-            let (early, late) = tallies.split_at_mut(split);
-            let (early_products, late_products) = products.split_at_mut(products.len().min(split * size));
-            let tasks = outside_in(0, early, early_products, size).chain(outside_in(
-                split,
-                late,
-                late_products,
-                size,
-            ));
-            threads.for_each(tasks, workspace, |workspace, (left, right)| {
-                let blocks = (left.block, right.as_ref().map_or(left.block, |right| right.block));
-                let target = self.target.tile(blocks, &mut workspace.target);
-                visit(self, target, workspace.latent.reuse(stride(self.rows.len).pow(2)), left, right);
-            });
+        if FEW_BLOCKS.contains(&blocks) {
+            let Second { tallies: more_tallies, products: more_products, workspace: more_workspace } = second;
+            more_tallies.clone_from(tallies);
+            let halves = [
+                (&mut tallies[..], &mut *products, workspace),
+                (more_tallies, more_products.reuse(size), more_workspace),
+            ];
+            threads.for_each(
+                halves.into_iter().enumerate(),
+                &mut (),
+                |(), (half, (tallies, products, workspace))| {
+                    if half == 1 {
+                        products.fill(T::zero());
+                    }
+                    self.play(self.dealer(half), tallies, products, workspace, Threads::One);
+                },
+            );
+            add_all(products, more_products);
+            tallies.iter_mut().zip(more_tallies).for_each(|(tally, more)| tally.absorb(more));
+        } else {
+            self.play(|_| true, tallies, products, workspace, threads);
         }
 
         let squares = tallies.iter().flat_map(|tally| tally.largest_squares);
@@ -107,6 +125,70 @@ impl<T: Real> Sweep<'_, T> {
         };
         let loss = (rr + excess * (2.0 * re + excess * ee)).max(0.0);
         Totals { loss, largest_square, excess, stretch: (1.0 + excess) * (re + excess * ee) }
+    }
+
+    /// Deals each tile in turn to the half with less work so far, and says whether that is `half`.
+    fn dealer(&self, half: usize) -> impl FnMut((usize, usize)) -> bool + Send {
+        let (len, mut pairs) = (self.rows.len, [0, 0]);
+        move |(left, right)| {
+            let [down, across] = [left, right].map(|block| padded(BLOCK.min(len - block * BLOCK)));
+            let lighter = usize::from(pairs[1] < pairs[0]);
+            pairs[lighter] += down * across / (1 + usize::from(left == right));
+            lighter == half
+        }
+    }
+
+    /// Visits the tiles whose two blocks are `wanted`.
+    fn play(
+        &self,
+        mut wanted: impl FnMut((usize, usize)) -> bool + Send,
+        tallies: &mut [Tally<T>],
+        products: &mut [T],
+        workspace: &mut Workspace<T>,
+        threads: Threads,
+    ) {
+        let size = BLOCK * padded(self.rows.width);
+        // In each round, every block meets the one whose number adds up to the round's, modulo the count.
+        // So tasks never share memory, and each sum has one order however many threads there are.
+        for split in 1..=tallies.len() {
+            let (early, late) = tallies.split_at_mut(split);
+            let (early_products, late_products) = products.split_at_mut(products.len().min(split * size));
+            let tasks = outside_in(0, early, early_products, size).chain(outside_in(
+                split,
+                late,
+                late_products,
+                size,
+            ));
+            let numbered =
+                tasks.map(|(left, right)| ((left.block, right.as_ref().unwrap_or(&left).block), left, right));
+            threads.for_each(
+                numbered.filter(|task| wanted(task.0)),
+                workspace,
+                |workspace, (blocks, left, right)| {
+                    let target = self.target.tile(blocks, &mut workspace.target);
+                    visit(self, target, workspace.latent.reuse(stride(self.rows.len).pow(2)), left, right);
+                },
+            );
+        }
+    }
+}
+
+impl<T: Real> Tally<T> {
+    fn absorb(&mut self, other: &Self) {
+        add_all(&mut self.weights, &other.weights);
+        self.largest_squares
+            .iter_mut()
+            .zip(other.largest_squares)
+            .for_each(|(own, other)| *own = own.max(other));
+        self.moments.iter_mut().zip(other.moments).for_each(|(own, other)| *own += other);
+    }
+}
+
+#[pulp::with_simd(add_all = arch())]
+#[inline(always)]
+fn add_all_with<'a, S: Simd, T: Real>(simd: S, sums: &'a mut [T], terms: &'a [T]) {
+    for at in steps::<T, S>(sums.len()) {
+        (Vector::load(simd, sums, at) + Vector::load(simd, terms, at)).store(sums, at);
     }
 }
 

@@ -11,15 +11,14 @@ use crate::{GEOMETRIES, METRICS, align, assert_close, evaluate, normal};
 /// Sizes around every vector, group, block, slab and part boundary; spread out, tied, or along one line.
 fn matrices() -> impl Strategy<Value = Array2<f32>> {
     let columns = prop_oneof![4 => 1..70_usize, 1 => 505..535_usize, 1 => 2040..4200_usize];
-    (prop_oneof![2..35_usize, 90..200_usize], columns, 0..3, any::<u64>()).prop_map(
-        |(rows, columns, kind, seed)| match kind {
+    (prop_oneof![4 => 2..35_usize, 3 => 90..200_usize, 1 => 289..400_usize], columns, 0..3, any::<u64>())
+        .prop_map(|(rows, columns, kind, seed)| match kind {
             0 => normal(rows, columns, seed),
             1 => normal(rows, columns, seed).mapv(|value| f32::from(value > 1.0)),
             _ => {
                 normal(rows, 1, seed) * normal(1, columns, !seed) + normal(rows, columns, seed) * 0.01 + 20.0
             }
-        },
-    )
+        })
 }
 
 fn definition(a: ArrayView1<'_, f64>, b: ArrayView1<'_, f64>, metric: Metric) -> f64 {
@@ -110,7 +109,9 @@ fn the_number_of_threads_does_not_change_the_bits() {
         });
         let targets = GEOMETRIES
             .map(|geometry| AlignmentTarget::streaming(wide.slice(s![.., ..20]), geometry).unwrap());
-        (distances, targets.map(|target| evaluate(&target, latent.view(), threads)))
+        let few = AlignmentTarget::new(wide.slice(s![..300, ..20]), Geometry::Euclidean).unwrap();
+        let of_few = evaluate(&few, latent.slice(s![..300, ..]), threads);
+        (distances, of_few, targets.map(|target| evaluate(&target, latent.view(), threads)))
     };
     let expected = results(Threads::One);
     for count in [2, 3, 8] {

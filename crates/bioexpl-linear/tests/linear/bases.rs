@@ -31,7 +31,11 @@ fn weights_mapped_to_genes_give_the_same_outputs() {
                 let weights = normal(4, basis.train.ncols(), 2);
                 let on_genes = inputs.to_genes(&basis, weights.view()).unwrap();
                 assert_close(&inputs.train().dot(&on_genes.t()), &basis.train.dot(&weights.t()), 1e-4);
-                assert_close(&inputs.test().dot(&on_genes.t()), &basis.test.dot(&weights.t()), 1e-4);
+                assert_close(
+                    &inputs.test().dot(&on_genes.t()),
+                    &inputs.test_in(&basis).dot(&weights.t()),
+                    1e-4,
+                );
             }
         }
     }

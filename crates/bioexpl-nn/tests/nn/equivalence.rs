@@ -150,7 +150,7 @@ fn row_space_training_equals_gene_space_training() {
                 assert!(change.iter().any(|&change| change != 0.0));
                 assert_close(&(mapped - &in_genes[0].weights), &change, 1e-2);
                 let expected = by_genes.predict(unseen.view()).unwrap();
-                assert_close(&by_rows.predict(basis.test.view()).unwrap(), &expected, 1e-4);
+                assert_close(&by_rows.predict(inputs.test_in(&basis)).unwrap(), &expected, 1e-4);
             }
         }
     }

@@ -43,7 +43,7 @@ fn d1_duplicate_rows_and_a_collapsed_layer() {
 
 #[test]
 fn the_fused_gradient_agrees_with_autograd_and_finite_differences() {
-    for (rows, width) in [(3, 2), (32, 100), (75, 7)] {
+    for (rows, width) in [(3, 2), (32, 100), (75, 7), (300, 20)] {
         let (knowledge, latent) = (tensor(&normal(rows, 3, 0)), normal(rows, width, 1));
         for (geometry, reduction) in [Geometry::Euclidean, Geometry::Cosine]
             .into_iter()

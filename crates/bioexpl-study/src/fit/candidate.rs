@@ -53,7 +53,7 @@ impl Fold<'_> {
         let basis = self.basis(variant.emphasis, sparse)?;
         let tune = if sparse { tune_elastic_net } else { tune_ridge };
         let tuned = tune(&self.problem(&basis.train), &self.inner)?;
-        Ensemble::new(self, basis, tuned.models.into_iter().map(Network::from).collect())
+        Ensemble::new(self, &self.inputs, basis, tuned.models.into_iter().map(Network::from).collect())
     }
 }
 

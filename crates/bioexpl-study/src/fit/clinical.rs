@@ -25,9 +25,11 @@ impl Clinical {
     }
 
     pub fn fit(fold: &Fold<'_>, cohort: &Cohort, split: &Split) -> Result<Self> {
-        let basis = Self::inputs(cohort, split)?.compact_basis(Emphasis::Even)?;
+        let inputs = Self::inputs(cohort, split)?;
+        let basis = inputs.compact_basis(Emphasis::Even)?;
         let models = tune_ridge(&fold.problem(&basis.train), &fold.inner)?.models;
-        let ensemble = Ensemble::new(fold, basis.into(), models.into_iter().map(Network::from).collect())?;
+        let ensemble =
+            Ensemble::new(fold, &inputs, basis.into(), models.into_iter().map(Network::from).collect())?;
         Ok(Self { scores: ensemble.scores })
     }
 

@@ -2,6 +2,7 @@
 
 use bioexpl_attribution::{IntegratedGradients, Target};
 use bioexpl_linear::algebra::product_into;
+use bioexpl_linear::{Basis, Inputs};
 use bioexpl_nn::{Network, to_array, to_tensor};
 use ndarray::{Array1, Array2, ArrayView2, Ix1, Ix2, s};
 use tch::Device;
@@ -30,6 +31,15 @@ impl Committee {
             sum.scaled_add(*weight, &network.predict(inputs)?);
         }
         Ok(sum)
+    }
+
+    /// The same networks on the features themselves, from one of the bases of `inputs`.
+    pub fn on_features(&self, inputs: &Inputs, basis: &Basis) -> Result<Self> {
+        let moved = |Member { weight, network }: &Member| {
+            let weights = inputs.to_genes(basis, network.input_weights().t())?.reversed_axes();
+            Ok(Member { weight: *weight, network: network.with_input_weights(weights)? })
+        };
+        Ok(Self { members: self.members.iter().map(moved).collect::<Result<_>>()? })
     }
 
     /// Integrated Gradients from inputs of zero, before multiplying by the inputs; and each sample's completeness gap.

@@ -92,7 +92,9 @@ impl<'a> DensePlan<'a> {
             // A rule that diverges would get no weight beside one that does not.
             runs.retain(|run| !matches!(run, Err(NnError::Diverged { .. })));
         }
-        let fits = runs.into_iter().map(|run| Ensemble::new(self.fold, self.basis.clone(), run?.0));
+        let fits = runs
+            .into_iter()
+            .map(|run| Ensemble::new(self.fold, &self.fold.inputs, self.basis.clone(), run?.0));
         let fits = fits.collect::<Result<Vec<_>>>()?;
         Ensemble::average(self.fold, &fits.iter().map(|fit| (1.0, fit)).collect::<Vec<_>>())
     }

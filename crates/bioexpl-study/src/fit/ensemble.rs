@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bioexpl_attribution::IntegratedGradients;
-use bioexpl_linear::{Basis, Task};
+use bioexpl_linear::{Basis, Inputs, Task};
 use bioexpl_multiomics::BioGraph;
 use bioexpl_nn::Network;
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
@@ -16,15 +16,16 @@ const NEGLIGIBLE: f64 = 0.01;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Ensemble {
-    parts: Vec<(Arc<Basis>, Committee)>,
+    /// Those without a basis are on the features themselves.
+    parts: Vec<(Option<Arc<Basis>>, Committee)>,
     pub graphs: Graphs,
     pub scores: Scores,
     pub log_likelihood: f64,
 }
 
 impl Ensemble {
-    /// The mean of one network for each inner split.
-    pub fn new(fold: &Fold<'_>, basis: Arc<Basis>, networks: Vec<Network>) -> Result<Self> {
+    /// The mean of one network for each inner split, on a basis of `inputs`.
+    pub fn new(fold: &Fold<'_>, inputs: &Inputs, basis: Arc<Basis>, networks: Vec<Network>) -> Result<Self> {
         let weight = 1.0 / networks.len() as f32;
         let mut held_out = Array2::zeros((fold.held_out_rows().len(), fold.task.outputs()));
         let (mut members, mut start) = (Vec::new(), 0);
@@ -39,8 +40,15 @@ impl Ensemble {
             start += split.test.len();
             members.push(Member { weight, network });
         }
-        let committee = Committee { members };
-        let scores = Scores { test: committee.predict(basis.test.view())?, held_out };
+        let (mut basis, mut committee) = (Some(basis), Committee { members });
+        // A lone narrow network is cheaper to take out of a row space than the test rows are to bring in.
+        if let [Member { network, .. }] = &committee.members[..]
+            && 2 * network.input_weights().ncols() <= inputs.test().nrows()
+            && let Some(rotated) = basis.take_if(|basis| basis.is_rotated())
+        {
+            committee = committee.on_features(inputs, &rotated)?;
+        }
+        let scores = Scores { test: committee.predict(test_rows(inputs, &basis))?, held_out };
         let log_likelihood = fold.log_likelihood(scores.held_out.view())?;
         Ok(Self { parts: vec![(basis, committee)], graphs: Graphs::default(), scores, log_likelihood })
     }
@@ -85,7 +93,7 @@ impl Ensemble {
         let like = &candidates[0].1.scores;
         let mut scores =
             Scores { held_out: Array2::zeros(like.held_out.dim()), test: Array2::zeros(like.test.dim()) };
-        let mut parts: Vec<(Arc<Basis>, Committee)> = Vec::new();
+        let mut parts: Vec<(Option<Arc<Basis>>, Committee)> = Vec::new();
         let mut graphs = Graphs::default();
         for &(share, candidate) in candidates.iter().filter(|(share, _)| *share > 0.0) {
             graphs.0.extend(
@@ -96,9 +104,12 @@ impl Ensemble {
             for (basis, committee) in &candidate.parts {
                 let members = committee.members.iter().cloned();
                 let members = members.map(|member| Member { weight: member.weight * share as f32, ..member });
-                match parts.iter_mut().find(|(known, _)| Arc::ptr_eq(known, basis)) {
+                match parts
+                    .iter_mut()
+                    .find(|(known, _)| known.as_ref().map(Arc::as_ptr) == basis.as_ref().map(Arc::as_ptr))
+                {
                     Some((_, committee)) => committee.members.extend(members),
-                    None => parts.push((Arc::clone(basis), Committee { members: members.collect() })),
+                    None => parts.push((basis.clone(), Committee { members: members.collect() })),
                 }
             }
         }
@@ -114,9 +125,15 @@ impl Ensemble {
     ) -> Result<(Array2<f32>, Array1<f32>)> {
         let mut sums: Option<(Array2<f32>, Array1<f32>)> = None;
         for (basis, committee) in &self.parts {
-            let (gradient, gap) =
-                committee.path_gradient(basis.test.view(), contrast, method, fold.engine.device())?;
-            let gradient = fold.inputs.to_genes(basis, gradient.view())?;
+            let (mut gradient, gap) = committee.path_gradient(
+                test_rows(&fold.inputs, basis),
+                contrast,
+                method,
+                fold.engine.device(),
+            )?;
+            if let Some(basis) = basis {
+                gradient = fold.inputs.to_genes(basis, gradient.view())?;
+            }
             sums = Some(match sums {
                 Some((gradients, gaps)) => (gradients + gradient, gaps + gap),
                 None => (gradient, gap),
@@ -143,15 +160,20 @@ impl Ensemble {
         let varies: Array1<f32> = varies.map(|&inverse| f32::from(inverse > 0.0)).collect();
         let mut members = Vec::new();
         for (basis, committee) in &self.parts {
-            for Member { weight, network } in &committee.members {
+            let moved = basis.as_ref().map(|basis| committee.on_features(&fold.inputs, basis)).transpose()?;
+            for Member { weight, network } in &moved.as_ref().unwrap_or(committee).members {
                 // A feature that never varied keeps its random starting weights, which must not act later.
-                let weights = fold.inputs.to_genes(basis, network.input_weights().t())? * &varies;
-                let network = network.with_input_weights(weights.t().as_standard_layout().into_owned())?;
+                let weights = (&network.input_weights().t() * &varies).reversed_axes();
+                let network = network.with_input_weights(weights.as_standard_layout().into_owned())?;
                 members.push(Member { weight: *weight, network });
             }
         }
         Ok(Committee { members })
     }
+}
+
+fn test_rows<'a>(inputs: &'a Inputs, basis: &'a Option<Arc<Basis>>) -> ArrayView2<'a, f32> {
+    basis.as_ref().map_or(inputs.test(), |basis| inputs.test_in(basis))
 }
 
 /// The Cox loss leaves each model's level free, and the inner models must share one.

@@ -216,3 +216,25 @@ fn a_design_that_cannot_test_the_list_says_so() {
         assert!(results.notes.iter().any(|note| note.note.contains(advice)), "{advice}");
     }
 }
+
+#[test]
+fn a_narrow_network_predicts_the_same_for_few_test_rows_as_for_many() {
+    // With many test rows its weights leave the row space, and with few the rows enter it.
+    let planted = planted(90, 150, 4);
+    let with_test_rows = |count: usize| {
+        let (cohort, rows) = (&planted.cohort, Vec::from_iter(0..60 + count));
+        let block =
+            with_values(&cohort.blocks()[0], cohort.blocks()[0].values().select(ndarray::Axis(0), &rows));
+        let kept =
+            Cohort::new(cohort.samples()[..rows.len()].to_vec(), vec![block], cohort.outcome().select(&rows));
+        let kept = kept.unwrap().with_fixed_test(rows.iter().map(|&row| row >= 60).collect()).unwrap();
+        let flags = "--models cox-nnet --strategies focus --validation single --hidden 8 --epochs 30";
+        run(&kept, std::slice::from_ref(&planted.informative), flags).predictions
+    };
+    for (few, many) in with_test_rows(12).iter().zip(with_test_rows(30)) {
+        let (Prediction::Number(few), Prediction::Number(many)) = (&few.prediction, many.prediction) else {
+            panic!("risks are numbers")
+        };
+        assert!((few - many).abs() < 1e-4 && many != 0.0, "{few} and {many}");
+    }
+}
