@@ -45,7 +45,7 @@ impl<'a> Meter<'a> {
     }
 }
 
-/// Runs `work` on each item in `pool`, with no more items under way than `at_once` or than threads.
+/// Runs `work` on each item in `pool`, with no more items under way than `at_once`, and at most one more than threads.
 ///
 /// Plain `par_iter` would start any number of them, since a thread that waits for a nested job takes on new ones.
 pub(crate) fn map_bounded<T: Sync, R: Send>(
@@ -67,7 +67,9 @@ pub(crate) fn map_bounded<T: Sync, R: Send>(
             finished.push((index, result));
         }
     };
-    let feeders = at_once.clamp(1, pool.current_num_threads());
+    // A spare item gives work to a thread whose own item waits for another thread.
+    let threads = pool.current_num_threads();
+    let feeders = at_once.clamp(1, threads + usize::from(threads > 1));
     let mut finished: Vec<_> = std::thread::scope(|scope| {
         let handles: Vec<_> = (0..feeders).map(|_| scope.spawn(feed)).collect();
         let join = |handle: std::thread::ScopedJoinHandle<'_, _>| {
