@@ -6,7 +6,7 @@ use anyhow::bail;
 use bioexpl_data::{Outcome, Preprocessor, Seed, stratified_folds};
 use bioexpl_io::{CohortRequest, PriorRequest, read_cohort_with_priors};
 use bioexpl_linear::{Problem, Task, Ties};
-use bioexpl_multiomics::{Design, GeneGraph, Job, Recipe, Structure, Supervision, masked_inputs};
+use bioexpl_multiomics::{Design, GeneGraph, Job, Recipe, Structure, Supervision};
 use bioexpl_nn::{Restore, Schedule};
 use serde_json::json;
 
@@ -33,7 +33,7 @@ pub fn epoch(cohort: &str, options: &Options) -> Times {
     let (blocks, priors, outcome) = (cohort.blocks(), cohort.priors(), cohort.outcome());
     let Outcome::Classes(classes) = outcome else { bail!("this job needs classes") };
     let rows = Vec::from_iter(0..outcome.len());
-    let inputs = masked_inputs(&Preprocessor::fit(blocks, &rows, |_| None)?, blocks, &rows)?;
+    let inputs = Preprocessor::fit(blocks, &rows, |_| None)?.apply_masked(blocks, &rows)?;
     let graph = GeneGraph::new(blocks, &priors.pathways, &priors.network, 5, inputs.view());
     let splits = stratified_folds(outcome, None, INNER_FITS, Seed(0))?;
 

@@ -16,7 +16,7 @@ pub enum Quadrature {
 
 impl Quadrature {
     /// Positions from 0 to 1, with weights that sum to 1.
-    pub fn nodes(self, steps: usize) -> Vec<(f64, f64)> {
+    pub(crate) fn nodes(self, steps: usize) -> Vec<(f64, f64)> {
         let count = steps as f64;
         let node = |step: usize| match self {
             Self::GaussLegendre => legendre_node(step, steps),

@@ -1,5 +1,7 @@
 //! One table of measurements.
 
+use std::collections::HashMap;
+
 use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
@@ -46,6 +48,30 @@ impl Block {
         let values =
             if values.is_standard_layout() { values } else { values.as_standard_layout().into_owned() };
         Ok(Self { name, features, values })
+    }
+
+    /// The `features` in their order, for the `rows` samples of `source`, with NaN for those that it lacks.
+    pub fn aligned(
+        name: &str,
+        features: &[Feature],
+        source: Option<&Self>,
+        rows: usize,
+    ) -> Result<Self, DataError> {
+        let mut values = Array2::from_elem((rows, features.len()), f32::NAN);
+        if let Some(source) = source {
+            expect_length(name, source.values.nrows(), rows)?;
+            let places: HashMap<&String, usize> =
+                source.features().iter().map(|feature| &feature.name).zip(0..).collect();
+            let columns: Vec<Option<usize>> =
+                features.iter().map(|feature| places.get(&feature.name).copied()).collect();
+            for (mut values, given) in values.rows_mut().into_iter().zip(source.values().rows()) {
+                values
+                    .iter_mut()
+                    .zip(&columns)
+                    .for_each(|(value, column)| *value = column.map_or(f32::NAN, |column| given[column]));
+            }
+        }
+        Self::new(name, features.to_vec(), values)
     }
 
     /// The block's name, such as `mrna`.

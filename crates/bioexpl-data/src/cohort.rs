@@ -1,5 +1,9 @@
 //! Samples with their features, outcome, covariates and groups.
 
+use std::collections::HashSet;
+
+use ndarray::Axis;
+
 use crate::block::{Block, Feature};
 use crate::error::{DataError, expect_distinct, expect_length};
 use crate::outcome::{Outcome, TimeUnit};
@@ -21,6 +25,15 @@ pub enum CovariateValues {
     Numbers(Vec<f64>),
     /// Categories; `None` is missing.
     Levels(Vec<Option<String>>),
+}
+
+impl CovariateValues {
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::Numbers(numbers) => numbers.len(),
+            Self::Levels(levels) => levels.len(),
+        }
+    }
 }
 
 /// Everything that a study knows about its samples. Every part has one row per sample, in one order.
@@ -65,17 +78,23 @@ impl Cohort {
         })
     }
 
-    /// The same samples, measured by other blocks.
-    pub fn with_blocks(&self, blocks: Vec<Block>) -> Result<Self, DataError> {
-        Ok(Self {
-            time_unit: self.time_unit,
-            covariates: self.covariates.clone(),
-            groups: self.groups.clone(),
-            fixed_test: self.fixed_test.clone(),
-            priors: self.priors.clone(),
-            missing_is_zero: self.missing_is_zero,
-            ..Self::new(self.samples.clone(), blocks, self.outcome.clone())?
-        })
+    /// The cohort with only those features that `others` measure too, for a model that is to run on both.
+    pub fn shared_with(self, others: &[Block]) -> Result<Self, DataError> {
+        let mut measured = HashSet::new();
+        for block in others {
+            let columns = block.features().iter().zip(block.values().into_axis_iter(Axis(1)));
+            let columns = columns.filter(|(_, values)| values.iter().any(|value| !value.is_nan()));
+            measured.extend(columns.map(|(feature, _)| &feature.name));
+        }
+        let mut blocks = Vec::new();
+        for block in &self.blocks {
+            let shared = block.features().iter().filter(|feature| measured.contains(&feature.name));
+            let shared: Vec<Feature> = shared.cloned().collect();
+            if !shared.is_empty() {
+                blocks.push(Block::aligned(block.name(), &shared, Some(block), self.samples.len())?);
+            }
+        }
+        if blocks.is_empty() { Err(DataError::NoFeatures) } else { Ok(Self { blocks, ..self }) }
     }
 
     /// States the unit of follow-up times.
@@ -87,14 +106,11 @@ impl Cohort {
     pub fn with_covariates(self, covariates: Vec<Covariate>) -> Result<Self, DataError> {
         expect_distinct("covariate", covariates.iter().map(|covariate| covariate.name.as_str()))?;
         for Covariate { name, values } in &covariates {
-            let length = match values {
-                CovariateValues::Numbers(numbers) if numbers.iter().any(|number| number.is_infinite()) => {
-                    return Err(DataError::Infinite { what: name.clone() });
-                }
-                CovariateValues::Numbers(numbers) => numbers.len(),
-                CovariateValues::Levels(levels) => levels.len(),
-            };
-            expect_length(name, length, self.samples.len())?;
+            if matches!(values, CovariateValues::Numbers(numbers) if numbers.iter().any(|number| number.is_infinite()))
+            {
+                return Err(DataError::Infinite { what: name.clone() });
+            }
+            expect_length(name, values.len(), self.samples.len())?;
         }
         Ok(Self { covariates, ..self })
     }
@@ -164,6 +180,11 @@ impl Cohort {
     /// Each sample's group, if samples are grouped.
     pub fn groups(&self) -> Option<&[String]> {
         self.groups.as_deref()
+    }
+
+    /// The rows that any model may train on: all but a fixed test set.
+    pub fn modelled_rows(&self) -> Vec<usize> {
+        (0..self.samples.len()).filter(|&row| self.fixed_test().is_none_or(|test| !test[row])).collect()
     }
 
     /// Whether each sample is in the fixed test set, if there is one.

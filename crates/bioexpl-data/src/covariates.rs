@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use ndarray::Array2;
 
+use crate::error::{expect_length, expect_rows};
 use crate::{Block, Covariate, CovariateValues, DataError, Feature};
 
 /// A level, or being missing, needs this many training samples to get a column.
@@ -14,8 +15,11 @@ const COMMON: usize = 5;
 /// A category gets a column for each common level but its commonest; rare and unseen levels share one.
 /// Missing values stay NaN, and get a column of their own where they are common.
 pub fn encode_covariates(covariates: &[Covariate], training_rows: &[usize]) -> Result<Block, DataError> {
+    let rows = covariates.first().map_or(0, |covariate| covariate.values.len());
     let mut columns: Vec<(String, Vec<f32>)> = Vec::new();
     for Covariate { name, values } in covariates {
+        expect_length(name, values.len(), rows)?;
+        expect_rows(training_rows, rows)?;
         let missing: Vec<bool> = match values {
             CovariateValues::Numbers(numbers) => {
                 columns.push((name.clone(), numbers.iter().map(|&number| number as f32).collect()));
@@ -31,10 +35,6 @@ pub fn encode_covariates(covariates: &[Covariate], training_rows: &[usize]) -> R
             columns.push((format!("{name} (missing)"), missing.into_iter().map(f32::from).collect()));
         }
     }
-    let rows = covariates.first().map_or(0, |covariate| match &covariate.values {
-        CovariateValues::Numbers(numbers) => numbers.len(),
-        CovariateValues::Levels(levels) => levels.len(),
-    });
     let values = Array2::from_shape_fn((rows, columns.len()), |(row, column)| columns[column].1[row]);
     let features = columns.into_iter().map(|(name, _)| Feature { name, genes: Vec::new() }).collect();
     Block::new("covariates", features, values)

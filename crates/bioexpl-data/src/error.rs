@@ -6,6 +6,8 @@
 pub enum DataError {
     #[error("{what} has {found} entries where {expected} are needed")]
     Shape { what: String, found: usize, expected: usize },
+    #[error("there is no row {row} among {rows}")]
+    NoSuchRow { row: usize, rows: usize },
     #[error("the {kind} {name:?} appears more than once")]
     RepeatedName { kind: &'static str, name: String },
     #[error("{what} holds an infinite value")]
@@ -35,6 +37,10 @@ pub(crate) fn expect_length(what: &str, found: usize, expected: usize) -> Result
         return Ok(());
     }
     Err(DataError::Shape { what: what.to_owned(), found, expected })
+}
+
+pub(crate) fn expect_rows(chosen: &[usize], rows: usize) -> Result<(), DataError> {
+    chosen.iter().find(|&&row| row >= rows).map_or(Ok(()), |&row| Err(DataError::NoSuchRow { row, rows }))
 }
 
 pub(crate) fn expect_distinct<'a>(

@@ -1,10 +1,10 @@
 //! From measured values to model inputs, with everything learned from training rows alone.
 
-use ndarray::{Array2, ArrayView1, ArrayView2};
+use ndarray::{Array2, ArrayView1, ArrayView2, s};
 use pulp::Arch;
 use serde::{Deserialize, Serialize};
 
-use crate::error::expect_length;
+use crate::error::{expect_length, expect_rows};
 use crate::{Block, DataError, Transform};
 
 /// Standardised values are clipped to this many standard deviations, so that no outlier decides a fit.
@@ -42,6 +42,7 @@ impl Preprocessor {
         expect_length("the list of blocks", blocks.len(), self.scalers.len())?;
         for (scaler, block) in self.scalers.iter().zip(blocks) {
             expect_length(block.name(), block.features().len(), scaler.width())?;
+            expect_rows(rows, block.values().nrows())?;
         }
         let width = self.scalers.iter().map(Scaler::width).sum();
         let mut inputs = Vec::with_capacity(rows.len() * width);
@@ -53,6 +54,26 @@ impl Preprocessor {
             }
         }
         Ok(Array2::from_shape_vec((rows.len(), width), inputs).expect("blocks are row-major"))
+    }
+
+    /// As [`Self::apply`], but with NaN where a value is missing or its feature did not vary in training.
+    pub fn apply_masked(&self, blocks: &[Block], rows: &[usize]) -> Result<Array2<f32>, DataError> {
+        let mut inputs = self.apply(blocks, rows)?;
+        let mut start = 0;
+        for (block, scaler) in blocks.iter().zip(&self.scalers) {
+            for (mut inputs, &row) in
+                inputs.slice_mut(s![.., start..start + scaler.width()]).rows_mut().into_iter().zip(rows)
+            {
+                ndarray::Zip::from(&mut inputs)
+                    .and(block.values().row(row))
+                    .and(scaler.inverse_sds())
+                    .for_each(|input, value, &inverse| {
+                        *input = if value.is_nan() || inverse == 0.0 { f32::NAN } else { *input }
+                    });
+            }
+            start += scaler.width();
+        }
+        Ok(inputs)
     }
 }
 
@@ -70,8 +91,9 @@ pub struct Scaler {
 
 impl Scaler {
     /// Fits on `rows`, with one transform for all columns or else the detected ones.
-    pub fn fit(block: &Block, rows: &[usize], chosen: Option<Transform>) -> Result<Self, DataError> {
+    fn fit(block: &Block, rows: &[usize], chosen: Option<Transform>) -> Result<Self, DataError> {
         let values = block.values();
+        expect_rows(rows, values.nrows())?;
         let width = values.ncols();
         let transforms = chosen.map_or_else(|| Transform::detect(values, rows), |chosen| vec![chosen; width]);
         if matches!(chosen, Some(Transform::Log | Transform::Counts)) {

@@ -1,6 +1,6 @@
 //! The outcome table, and how another file's samples are found in it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use bioexpl_data::Covariate;
 
@@ -13,6 +13,17 @@ use crate::request::OutcomeRequest;
 use crate::samples::{self, Roster, is_named};
 use crate::source::Source;
 use crate::text::{Table, cell};
+
+/// The file that holds the outcome, by default the one that goes with the first `features`.
+pub(crate) fn outcome_source(request: &OutcomeRequest, features: &Source) -> Result<Source> {
+    match &request.outcome {
+        Some(path) => Ok(Source::new(path)),
+        None if features.is_pipe() => {
+            Err(Cause::NoOutcomeFile("outcome that can be read, since a pipe is read once").at(features))
+        }
+        None => formats::outcome_beside(features),
+    }
+}
 
 /// Reads a table of samples, with at least the columns that the request could need.
 pub(crate) fn read_table(source: &Source, request: &OutcomeRequest, log: &mut Log) -> Result<Table> {
@@ -141,4 +152,16 @@ pub(crate) fn clinical_rows(
     let names: Vec<String> = rows.iter().map(|&row| ids[row].clone()).collect();
     let roster = Roster::new(&names, false);
     Ok(roster.find_all(samples).into_iter().map(|entry| Some(rows[entry?])).collect())
+}
+
+/// The samples' categories in a column. A sample that has none is left out.
+pub(crate) fn levels_of(
+    table: &Table,
+    column: usize,
+    samples: &[String],
+) -> Result<BTreeMap<String, String>> {
+    let rows = clinical_rows(table, samples, &table.header[column..=column], "the features")?;
+    let levels = cell::levels(&table.columns[column]).0;
+    let level = |(sample, row): (&String, Option<usize>)| Some((sample.clone(), levels[row?].clone()?));
+    Ok(samples.iter().zip(rows).filter_map(level).collect())
 }

@@ -16,7 +16,6 @@ use crate::notes::{Log, Note};
 use crate::outcome::{Plan, Records};
 use crate::request::{CohortRequest, Missing};
 use crate::samples::{Barcode, Joined, join};
-use crate::source::Source;
 use crate::text::Table;
 
 /// A cohort, and the account of how it was read.
@@ -36,15 +35,7 @@ pub struct Loaded {
 pub fn read_cohort(request: &CohortRequest) -> Result<Loaded> {
     let log = &mut Log::default();
     let sources = blocks::sources(&request.features)?;
-    let outcome_source = match &request.outcome.outcome {
-        Some(path) => Source::new(path),
-        None if sources[0].1.is_pipe() => {
-            return Err(
-                Cause::NoOutcomeFile("outcome that can be read, since a pipe is read once").at(&sources[0].1)
-            );
-        }
-        None => formats::outcome_beside(&sources[0].1)?,
-    };
+    let outcome_source = clinical::outcome_source(&request.outcome, &sources[0].1)?;
     let mut table = clinical::read_table(&outcome_source, &request.outcome, log)?;
     let plan = Plan::new(&table, &request.outcome, log)?;
     let reserved = plan.reserved(&table, &request.outcome);

@@ -15,7 +15,7 @@ use crate::text::{Table, cell};
 pub(crate) type Names = Vec<Option<String>>;
 
 fn names_in(table: &Table, column: usize, rows: &[Option<usize>]) -> Names {
-    let cells: Vec<&str> = rows.iter().map(|row| row.map_or("", |row| &table.columns[column][row])).collect();
+    let cells = table.cells(column, rows);
     cell::levels(&cells).0
 }
 

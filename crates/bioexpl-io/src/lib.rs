@@ -53,6 +53,8 @@ pub use fetch::{Fetcher, Progress, Resource};
 pub use genes::{GeneTable, read_gene_sets};
 pub use network::{Edge, Network, read_network};
 pub use notes::Note;
-pub use priors::{PriorRequest, read_batches, read_cohort_with_priors};
-pub use request::{CohortRequest, FeatureRequest, InMemory, Missing, NamedPath, OutcomeRequest};
+pub use priors::{read_batches, read_cohort_with_priors};
+pub use request::{
+    CohortRequest, FeatureRequest, InMemory, Missing, NamedPath, OutcomeRequest, PriorRequest,
+};
 pub use scored::{Scored, read_scored};

@@ -51,3 +51,22 @@ pub(crate) fn unambiguous<K: std::hash::Hash + Eq, T: PartialEq>(
     }
     found.into_iter().filter_map(|(key, item)| Some((key, item?))).collect()
 }
+
+/// Names in order of first appearance.
+#[derive(Default)]
+pub(crate) struct Numbering {
+    numbers: HashMap<String, usize>,
+    pub names: Vec<String>,
+    pub bytes: usize,
+}
+
+impl Numbering {
+    pub fn number(&mut self, name: &str) -> usize {
+        self.numbers.get(name).copied().unwrap_or_else(|| {
+            self.numbers.insert(name.into(), self.names.len());
+            self.names.push(name.into());
+            self.bytes += 2 * name.len();
+            self.names.len() - 1
+        })
+    }
+}

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::error::{At, Cause, Result};
 use crate::formats;
 use crate::limits::{EDGES, FEATURES, TEXT_BYTES};
-use crate::names;
+use crate::names::{self, Numbering};
 use crate::notes::{Log, Note};
 use crate::source::Source;
 use crate::text::cell::{is_missing, is_missing_number};
@@ -65,12 +65,15 @@ pub fn read_network(path: &Path, min_weight: Option<f32>) -> Result<Network> {
     let least = min_weight.or(proteins.as_ref().map(|_| HIGH_CONFIDENCE)).unwrap_or(f32::NEG_INFINITY);
     let style =
         weight.map_or(Ok(Style::PLAIN), |column| rows.style_of(|other, _| other == column)).at(&source)?;
-    let (mut numbers, mut edges) = (HashMap::<String, usize>::new(), HashMap::<[usize; 2], f32>::new());
-    let (mut record, mut count, mut bytes, [mut weak, mut unnamed, mut loops]) =
-        (Record::default(), 0, 0, [0; 3]);
+    let (mut numbering, mut edges) = (Numbering::default(), HashMap::<[usize; 2], f32>::new());
+    let (mut record, mut count, [mut weak, mut unnamed, mut loops]) = (Record::default(), 0, [0; 3]);
     while rows.next(&mut record)? {
         count += 1;
-        EDGES.check(count).and(FEATURES.check(numbers.len())).and(TEXT_BYTES.check(bytes)).at(&source)?;
+        EDGES
+            .check(count)
+            .and(FEATURES.check(numbering.names.len()))
+            .and(TEXT_BYTES.check(numbering.bytes))
+            .at(&source)?;
         let weight = match weight.map(|column| (column, record.cell(column))) {
             None => 1.0,
             Some((column, text)) => match style.parse(&text).filter(|&weight| (weight as f32).is_finite()) {
@@ -93,13 +96,7 @@ pub fn read_network(path: &Path, min_weight: Option<f32>) -> Result<Network> {
         match genes {
             [Some(a), Some(b)] if a == b => loops += 1,
             [Some(a), Some(b)] => {
-                let [a, b] = [a, b].map(|gene| {
-                    numbers.get(gene).copied().unwrap_or_else(|| {
-                        bytes += gene.len();
-                        numbers.insert(gene.into(), numbers.len());
-                        numbers.len() - 1
-                    })
-                });
+                let [a, b] = [a, b].map(|gene| numbering.number(gene));
                 edges.try_reserve(1).map_err(|_| Cause::Memory.at(&source))?;
                 edges.entry([a.min(b), a.max(b)]).and_modify(|old| *old = old.max(weight)).or_insert(weight);
             }
@@ -115,11 +112,12 @@ pub fn read_network(path: &Path, min_weight: Option<f32>) -> Result<Network> {
     log.counted(&source, unnamed, "edges without two named genes dropped");
     log.counted(&source, loops, "edges from a gene to itself dropped");
     log.counted(&source, count - weak - unnamed - loops - edges.len(), "repeated or reversed edges merged");
-    Ok(sorted(numbers, edges, log))
+    Ok(sorted(numbering.names, edges, log))
 }
 
-fn sorted(numbers: HashMap<String, usize>, edges: HashMap<[usize; 2], f32>, log: Log) -> Network {
-    let (genes, numbers): (Vec<String>, Vec<usize>) = BTreeSet::from_iter(numbers).into_iter().unzip();
+fn sorted(names: Vec<String>, edges: HashMap<[usize; 2], f32>, log: Log) -> Network {
+    let (genes, numbers): (Vec<String>, Vec<usize>) =
+        BTreeSet::from_iter(names.into_iter().zip(0..)).into_iter().unzip();
     let mut positions = vec![0; genes.len()];
     numbers.iter().enumerate().for_each(|(position, &number)| positions[number] = position);
     let edge = |(ends, weight): ([usize; 2], f32)| {

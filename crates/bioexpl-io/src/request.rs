@@ -192,3 +192,37 @@ pub struct CohortRequest {
     #[cfg_attr(feature = "clap", arg(long, num_args = 1.., value_name = "[NAME=]FILE", value_parser = NamedPath::from_str))]
     pub genes: Vec<NamedPath>,
 }
+
+/// What is known besides the features and the outcome.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "clap", derive(clap::Args), command(about = None, long_about = None))]
+#[serde(rename_all = "kebab-case")]
+pub struct PriorRequest {
+    /// BioGraphAI: a GMT file of pathways, such as Reactome's
+    #[cfg_attr(feature = "clap", arg(long, value_name = "GMT"))]
+    pub pathways: Option<PathBuf>,
+
+    /// BioGraphAI: a list of edges between genes, or STRING's links [default: co-expression within the pathways]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "EDGES"))]
+    pub network: Option<PathBuf>,
+
+    /// Drop weaker edges than this [default: none, or 0.7 for STRING's links]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "WEIGHT", requires = "network"))]
+    pub min_edge_weight: Option<f32>,
+
+    /// BioGraphAI: a table of samples with a guessed probability for each class, in a column of the class's name
+    #[cfg_attr(feature = "clap", arg(long, value_name = "FILE"))]
+    pub soft_labels: Option<PathBuf>,
+
+    /// BioGraphAI: a GMT file with a set of marker genes named after each class, from which to make soft labels
+    #[cfg_attr(feature = "clap", arg(long, value_name = "GMT", conflicts_with = "soft_labels"))]
+    pub markers: Option<PathBuf>,
+
+    /// BioGraphAI: a column of biological subgroups to hold together in the latent layer [default: the classes]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COLUMN"))]
+    pub subgroups: Option<String>,
+
+    /// A column of technical batches, which ComBat corrects for in every model
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COLUMN"))]
+    pub batch: Option<String>,
+}

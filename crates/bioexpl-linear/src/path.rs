@@ -41,6 +41,19 @@ impl Problem<'_> {
             _ => Ok(loss),
         }
     }
+
+    /// Refuses splits that a model cannot be trained and validated on.
+    pub fn check_splits(&self, splits: &[Split]) -> Result<(), LinearError> {
+        for split in splits {
+            if split.test.is_empty() {
+                let name = "the number of validation rows";
+                return Err(LinearError::Setting { name, value: 0.0, allowed: "at least 1" });
+            }
+            self.training_loss_on(&split.train)?;
+            self.loss_on(&split.test)?;
+        }
+        Ok(())
+    }
 }
 
 /// `outputs = inputs · weights + intercepts`.

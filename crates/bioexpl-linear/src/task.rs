@@ -104,6 +104,7 @@ impl Task {
             }
             (Self::Classes { weights, offsets }, Outcome::Classes(classes)) => {
                 expect_length("the class weights", weights.len(), classes.names().len())?;
+                expect_length("the class offsets", offsets.len(), weights.len())?;
                 let labels = classes.labels().iter().map(|&label| (label, weights[label])).collect();
                 (Terms::CrossEntropy { labels, offsets: offsets.clone() }, outcome.len())
             }

@@ -6,13 +6,6 @@ use crate::mean;
 /// Bounds the matrix, whose size is the square of this.
 const MAX_CLASSES: usize = 4096;
 
-/// The share of rows whose class is predicted correctly.
-pub fn accuracy(truth: &[usize], predicted: &[usize]) -> Result<f64> {
-    check_length("predicted class", predicted.len(), truth.len())?;
-    check_defined(!truth.is_empty(), "accuracy", "there are no rows")?;
-    Ok(truth.iter().zip(predicted).filter(|(a, b)| a == b).count() as f64 / truth.len() as f64)
-}
-
 /// Counts of rows by true and predicted class. Macro averages follow scikit-learn's.
 ///
 /// ```

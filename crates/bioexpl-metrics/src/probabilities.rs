@@ -3,14 +3,6 @@
 use crate::error::{Result, check_classes, check_defined, check_parameter, check_probabilities};
 use crate::{auc, mean};
 
-/// Each row's most probable class; the first, if several tie. `probabilities` is row-major.
-pub fn most_probable(probabilities: &[f64], classes: usize) -> Result<Vec<usize>> {
-    check_table(probabilities, probabilities.len().div_ceil(classes.max(1)), classes)?;
-    let best =
-        |row: &[f64]| (1..classes).fold(0, |best, class| if row[class] > row[best] { class } else { best });
-    Ok(probabilities.chunks_exact(classes).map(best).collect())
-}
-
 /// The mean of -ln(probability of the true class). `probabilities` is row-major.
 /// As in scikit-learn, a probability counts as at least [`f64::EPSILON`], which keeps the loss finite.
 ///

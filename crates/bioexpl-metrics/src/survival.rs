@@ -123,11 +123,6 @@ pub struct TiedTime<'a> {
 }
 
 impl RiskSets {
-    /// Number of rows.
-    pub fn rows(&self) -> usize {
-        self.order.len()
-    }
-
     /// The distinct times, earliest first.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = TiedTime<'_>> + ExactSizeIterator {
         self.groups.iter().map(|group| {

@@ -3,7 +3,7 @@
 use bioexpl_data::simulate::{PlantedPathways, pathway_cohort};
 use bioexpl_data::{Preprocessor, Seed, Split};
 use bioexpl_linear::{Problem, Task, Ties};
-use bioexpl_multiomics::{Design, GeneGraph, Job, Recipe, Structure, Supervision, masked_inputs};
+use bioexpl_multiomics::{Design, GeneGraph, Job, Recipe, Structure, Supervision};
 use bioexpl_nn::{Engine, Restore, Schedule};
 use ndarray::{Array2, Axis};
 
@@ -13,7 +13,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let PlantedPathways { cohort, planted } = pathway_cohort(SAMPLES, 600, Seed(0))?;
     let (blocks, priors, rows) = (cohort.blocks(), cohort.priors(), Vec::from_iter(0..SAMPLES));
     let split = Split::from_mask(rows.iter().map(|row| row % 4 == 0));
-    let inputs = masked_inputs(&Preprocessor::fit(blocks, &split.train, |_| None)?, blocks, &rows)?;
+    let inputs = Preprocessor::fit(blocks, &split.train, |_| None)?.apply_masked(blocks, &rows)?;
     let training = inputs.select(Axis(0), &split.train);
     let graph = GeneGraph::new(blocks, &priors.pathways, &priors.network, 5, training.view());
     let task = Task::new(cohort.outcome(), Ties::Efron, true)?;

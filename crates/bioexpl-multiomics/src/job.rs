@@ -131,16 +131,11 @@ impl Job<'_> {
         require(self.structure.outputs == outputs, "the number of outputs", outputs as f64, "the network's")?;
         let aligned = labelled <= rows
             && (soft_labels.is_empty() || soft_labels.dim() == (rows, outputs))
-            && (groups.is_empty() || groups.len() == rows)
-            && self.guidance.is_none_or(|guidance| guidance.knowledge.nrows() == labelled);
+            && (groups.is_empty() || groups.len() == rows);
         require(aligned, "the number of rows", rows as f64, "that of the outcome and the supervision")?;
         let problem =
             Problem { inputs: self.problem.inputs.slice_move(ndarray::s![..labelled, ..]), ..self.problem };
-        for split in self.splits {
-            require(!split.test.is_empty(), "the number of validation rows", 0.0, "at least 1")?;
-            problem.training_loss_on(&split.train)?;
-            problem.loss_on(&split.test)?;
-        }
-        Ok(())
+        problem.check_splits(self.splits)?;
+        self.guidance.map_or(Ok(()), |guidance| guidance.check(labelled))
     }
 }

@@ -14,12 +14,12 @@
 //! use bioexpl_data::simulate::pathway_cohort;
 //! use bioexpl_data::{Preprocessor, Seed, Split};
 //! use bioexpl_linear::{Problem, Task, Ties};
-//! use bioexpl_multiomics::{Design, GeneGraph, Job, Recipe, Structure, Supervision, masked_inputs};
+//! use bioexpl_multiomics::{Design, GeneGraph, Job, Recipe, Structure, Supervision};
 //! use bioexpl_nn::{Engine, Restore, Schedule};
 //!
 //! let cohort = pathway_cohort(90, 200, Seed(0))?.cohort;
 //! let (blocks, priors, rows) = (cohort.blocks(), cohort.priors(), Vec::from_iter(0..90));
-//! let inputs = masked_inputs(&Preprocessor::fit(blocks, &rows, |_| None)?, blocks, &rows)?;
+//! let inputs = Preprocessor::fit(blocks, &rows, |_| None)?.apply_masked(blocks, &rows)?;
 //! let task = Task::new(cohort.outcome(), Ties::Efron, true)?;
 //! let graph = GeneGraph::new(blocks, &priors.pathways, &priors.network, 5, inputs.view());
 //! let job = Job {
@@ -48,14 +48,16 @@ mod model;
 mod network;
 mod objective;
 mod stack;
+mod structure;
 mod supervision;
 mod weights;
 
-pub use design::{Design, Part, Structure};
+pub use design::{Design, Part};
 pub use genes::GeneGraph;
 pub use job::{Job, Recipe};
 pub use model::{BioGraph, PathGradient};
 pub use objective::Ackr;
-pub use supervision::{Supervision, marker_labels, masked_inputs};
+pub use structure::Structure;
+pub use supervision::{Supervision, marker_labels};
 
 type Result<T, E = bioexpl_nn::NnError> = std::result::Result<T, E>;

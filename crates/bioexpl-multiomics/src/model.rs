@@ -126,7 +126,7 @@ impl BioGraph {
                 })
             })?;
         drop(session);
-        let gradient = self.structure.unprepare(gradient, prepared.view());
+        let gradient = self.structure.unprepare(gradient, prepared.view())?;
         let change = self.predict(inputs, engine)? - self.predict((&inputs * 0.0).view(), engine)?;
         let change = (change.sum_axis(Axis(0)) * contrast).sum_axis(Axis(1)) / self.fits() as f32;
         let explained =

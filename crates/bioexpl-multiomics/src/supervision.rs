@@ -1,7 +1,6 @@
-//! The network's inputs, and what it is told besides the outcome.
+//! What the network is told besides the outcome.
 
-use bioexpl_data::{Block, DataError, Preprocessor};
-use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+use ndarray::{Array1, Array2, ArrayView2, Axis};
 
 /// A marker score that is one standard deviation higher makes a class e to this power times as likely.
 const SHARPNESS: f32 = 1.5;
@@ -13,29 +12,6 @@ pub struct Supervision {
     pub soft_labels: Array2<f32>,
     /// Each row's group, if it has one.
     pub groups: Vec<Option<usize>>,
-}
-
-/// As [`Preprocessor::apply`], but with NaN where a value is missing or its feature did not vary in training.
-pub fn masked_inputs(
-    preprocessor: &Preprocessor,
-    blocks: &[Block],
-    rows: &[usize],
-) -> Result<Array2<f32>, DataError> {
-    let mut inputs = preprocessor.apply(blocks, rows)?;
-    let mut start = 0;
-    for (block, scaler) in blocks.iter().zip(&preprocessor.scalers) {
-        for (mut inputs, &row) in
-            inputs.slice_mut(s![.., start..start + scaler.width()]).rows_mut().into_iter().zip(rows)
-        {
-            ndarray::Zip::from(&mut inputs).and(block.values().row(row)).and(scaler.inverse_sds()).for_each(
-                |input, value, &inverse| {
-                    *input = if value.is_nan() || inverse == 0.0 { f32::NAN } else { *input }
-                },
-            );
-        }
-        start += scaler.width();
-    }
-    Ok(inputs)
 }
 
 /// Soft labels from each class's marker `columns`: the softmax of their standardised mean z-scores, with the

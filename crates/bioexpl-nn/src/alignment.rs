@@ -4,7 +4,7 @@ use bioexpl_distance::{AlignmentTarget, Geometry, Reduction, Scratch, Threads};
 use ndarray::{Array2, Ix2};
 use tch::{Device, Kind, Tensor};
 
-use crate::buffer::{to_array, to_tensor};
+use crate::tensors::{to_array, to_tensor};
 use crate::{Engine, NnError};
 
 /// Pulls the geometry of a hidden layer towards that of the genes known to matter.

@@ -1,44 +1,11 @@
-//! Tensors whose memory the fused kernels can reach, and copies between tensors and arrays.
+//! Tensors whose memory the fused kernels can reach.
 
-use std::iter::repeat;
 use std::ptr::NonNull;
 
-use ndarray::{Array, ArrayView, ArrayView2, ArrayView3, ArrayViewMut2, ArrayViewMut3, Dimension, IxDyn};
-use tch::{Device, Kind, Tensor};
+use ndarray::{ArrayView2, ArrayView3, ArrayViewMut2, ArrayViewMut3};
+use tch::{Kind, Tensor};
 
-use crate::{Engine, NnError};
-
-/// Copies an array of any layout to `device`.
-pub fn to_tensor<D: Dimension>(values: ArrayView<'_, f32, D>, device: Device) -> Result<Tensor, NnError> {
-    let shape: Vec<i64> = values.shape().iter().map(|&length| length as i64).collect();
-    let values = values.as_standard_layout();
-    Ok(Tensor::f_from_slice(values.as_slice().unwrap_or_default())?.f_view(&shape[..])?.f_to(device)?)
-}
-
-/// Copies a tensor from any device, as f32.
-pub fn to_array<D: Dimension>(tensor: &Tensor) -> Result<Array<f32, D>, NnError> {
-    let shape: Vec<usize> = tensor.size().into_iter().map(|length| length as usize).collect();
-    let values = Vec::try_from(tensor.f_detach()?.f_to_kind(Kind::Float)?.f_reshape(-1)?)?;
-    Array::from_shape_vec(IxDyn(&shape), values).and_then(Array::into_dimensionality).map_err(|_| {
-        NnError::Shape {
-            what: "a tensor",
-            found: tensor.size(),
-            expected: format!("of {} dimensions", D::NDIM.unwrap_or_default()),
-        }
-    })
-}
-
-/// Copies row numbers to `device`, as lists by `height`. A shorter list is filled up with `padding`.
-pub fn to_indices(
-    lists: impl IntoIterator<Item = impl IntoIterator<Item = usize>>,
-    height: usize,
-    padding: usize,
-    device: Device,
-) -> Result<Tensor, NnError> {
-    let padded = lists.into_iter().flat_map(|rows| rows.into_iter().chain(repeat(padding)).take(height));
-    let rows: Vec<i64> = padded.map(|row| row as i64).collect();
-    Ok(Tensor::f_from_slice(&rows)?.f_view([-1, height as i64])?.f_to(device)?)
-}
+use crate::{Engine, NnError, to_tensor};
 
 /// A contiguous f32 tensor of one matrix per fit.
 ///

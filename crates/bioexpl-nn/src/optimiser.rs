@@ -4,7 +4,8 @@ use ndarray::{Array3, ArrayView3, aview1};
 use pulp::Arch;
 use tch::Tensor;
 
-use crate::buffer::{Buffer, to_array, to_tensor};
+use crate::buffer::Buffer;
+use crate::tensors::{to_array, to_tensor};
 use crate::{Engine, NnError};
 
 const MOMENTUM: f32 = 0.9;

@@ -4,7 +4,7 @@ use bioexpl_data::Outcome;
 use bioexpl_linear::{LinearError, Task, Ties};
 use tch::{Device, Kind, Tensor};
 
-use crate::NnError;
+use crate::{NnError, take_rows};
 
 /// The mean loss of `outputs` (samples by [`Task::outputs`]) as a scalar with autograd, on any device.
 ///
@@ -123,11 +123,6 @@ pub(crate) fn alike(a: &Task, b: &Task) -> bool {
         (Task::Survival { .. }, _) => a == b,
         _ => std::mem::discriminant(a) == std::mem::discriminant(b) && a.outputs() == b.outputs(),
     }
-}
-
-/// Fits by samples by columns: the rows of a matrix that `rows` (fits by samples) names.
-pub fn take_rows(table: &Tensor, rows: &Tensor) -> Result<Tensor, NnError> {
-    Ok(Tensor::f_embedding(table, rows, -1, false, false)?)
 }
 
 /// A task's loss on one batch for each fit.

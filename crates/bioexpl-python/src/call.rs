@@ -28,15 +28,19 @@ pub fn in_memory(tables: Vec<Table<'_>>) -> Vec<(PathBuf, Arc<InMemory>)> {
     tables.into_iter().map(own).collect()
 }
 
-pub fn parse<T: clap::Parser>(arguments: Vec<String>) -> PyResult<T> {
-    T::try_parse_from(["bioexpl".to_owned()].into_iter().chain(arguments)).map_err(|error| {
-        let text = error.to_string();
-        let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ").to_owned();
-        match error.kind() {
-            clap::error::ErrorKind::UnknownArgument => PyTypeError::new_err(message),
-            _ => PyValueError::new_err(message),
-        }
-    })
+pub fn parse<T: clap::Args>(arguments: Vec<String>) -> PyResult<T> {
+    let command = T::augment_args(clap::Command::new("bioexpl").no_binary_name(true));
+    command.try_get_matches_from(arguments).and_then(|matches| T::from_arg_matches(&matches)).map_err(
+        |error| {
+            let text = error.to_string();
+            let message =
+                text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ").to_owned();
+            match error.kind() {
+                clap::error::ErrorKind::UnknownArgument => PyTypeError::new_err(message),
+                _ => PyValueError::new_err(message),
+            }
+        },
+    )
 }
 
 pub fn exception(error: impl Into<anyhow::Error>) -> PyErr {

@@ -3,33 +3,16 @@
 use std::sync::Arc;
 
 use anyhow::ensure;
-use bioexpl::{SampleRequest, read_inputs};
+use bioexpl::{SampleRequest, Training};
 use bioexpl_attribution::IntegratedGradients;
-use bioexpl_io::{CohortRequest, PriorRequest};
-use bioexpl_study::{Fitting, Level, Machine, ModelKind, NewSamples, Strategy, TrainedModel};
+use bioexpl_study::{Level, Machine, NewSamples, TrainedModel};
 use numpy::{IntoPyArray, PyArray2};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyType};
 
 use crate::call::{Table, exception, in_memory, interruptible, parse};
 
-#[derive(clap::Parser)]
-struct Training {
-    #[arg(long)]
-    model: Option<ModelKind>,
-    #[arg(long)]
-    strategy: Option<Strategy>,
-    #[command(flatten)]
-    inputs: CohortRequest,
-    #[command(flatten)]
-    priors: PriorRequest,
-    #[command(flatten)]
-    fitting: Fitting,
-    #[command(flatten)]
-    machine: Machine,
-}
-
-#[derive(clap::Parser)]
+#[derive(clap::Args)]
 struct Applying {
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     by: Level,
@@ -102,18 +85,16 @@ impl Model {
         arguments: Vec<String>,
         tables: Vec<Table<'_>>,
     ) -> PyResult<(Self, Vec<String>)> {
-        let Training { model, strategy, mut inputs, priors, fitting, machine } = parse(arguments)?;
-        inputs.features.in_memory = in_memory(tables);
+        let mut training: Training = parse(arguments)?;
+        training.inputs.features.in_memory = in_memory(tables);
         interruptible(
             py,
             || Ok(()),
             move |stop| {
-                let (loaded, _) = read_inputs(&inputs, &priors, model.as_slice())?;
-                ensure!(loaded.lists.len() <= 1, "a model takes one gene list; compare several with `study`");
-                let (cohort, list) = (&loaded.cohort, loaded.lists.first());
+                let mut notes = Vec::new();
                 let trained =
-                    TrainedModel::train_until(stop, cohort, list, model, strategy, &fitting, &machine)?;
-                Ok((Self(trained.into()), loaded.notes.iter().map(ToString::to_string).collect()))
+                    training.run(stop, |told| notes.extend(told.iter().map(ToString::to_string)))?;
+                Ok((Self(trained.into()), notes))
             },
         )
     }
@@ -161,7 +142,7 @@ impl Model {
     ) -> Applied<(Vec<String>, Bound<'py, PyArray2<f32>>)> {
         let explain = |model: &TrainedModel, samples: &_, Applying { by, steps, machine, .. }: &_| {
             let method = IntegratedGradients { steps: *steps, ..IntegratedGradients::default() };
-            Ok(model.explain_by(*by, samples, method, machine)?)
+            Ok(model.explain(*by, samples, method, machine)?)
         };
         let (notes, explanation) = self.apply(py, arguments, tables, explain)?;
         Ok((notes, (explanation.genes, explanation.attributions.into_pyarray(py))))

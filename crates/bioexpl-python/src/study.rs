@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 
 use crate::call::{Table, in_memory, interruptible, parse};
 
-#[derive(clap::Parser)]
+#[derive(clap::Args)]
 struct Options {
     #[command(flatten)]
     destination: Destination,

@@ -30,5 +30,5 @@ pub use files::write_atomically;
 pub use omics_tables::*;
 pub use rows::*;
 pub use study::{GeneTable, write_report};
-pub use table::{Cell, TableWriter, read_table, write_rows, write_table};
+pub use table::{Cell, Column, TableWriter, named_table, read_table, write_rows, write_table};
 pub use validation::{MetricRow, Validation, write_validation};

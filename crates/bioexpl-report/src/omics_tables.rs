@@ -87,7 +87,7 @@ pub struct OmicsTables {
 
 impl OmicsTables {
     /// The tables' names, in the order of the fields.
-    pub const NAMES: [&str; 6] = [
+    pub(crate) const NAMES: [&str; 6] = [
         "pathway_importance",
         "pathway_profiles",
         "modality_importance",
@@ -100,7 +100,7 @@ impl OmicsTables {
         if self.uncertainty.is_empty() {
             return Ok(());
         }
-        let paths = Self::NAMES.map(|name| dir.join(format!("{name}.tsv")));
+        let paths = crate::store::paths(dir, Self::NAMES);
         write_table(&paths[0], &self.pathways)?;
         write_table(&paths[1], &self.pathway_profiles)?;
         write_table(&paths[2], &self.modalities)?;
@@ -114,7 +114,7 @@ impl OmicsTables {
         if summary.iter().all(|row| row.model != "biographai") {
             return Ok(Self::default());
         }
-        let paths = Self::NAMES.map(|name| dir.join(format!("{name}.tsv")));
+        let paths = crate::store::paths(dir, Self::NAMES);
         Ok(Self {
             pathways: read_table(&paths[0])?,
             pathway_profiles: read_table(&paths[1])?,

@@ -167,15 +167,20 @@ impl Tone {
 }
 
 impl Page {
+    /// The name of the page in its folder.
+    pub const FILE: &str = "report.html";
+    /// The folder of its figures, beside it.
+    pub const FIGURES: &str = "figures";
+
     /// Writes `report.html` and `figures/*.svg`.
     pub fn write(&self, dir: &Path) -> Result<(), ReportError> {
         for block in self.sections.iter().flat_map(|section| &section.blocks) {
             if let Block::Figure(figure) = block {
-                write_atomically(dir.join("figures").join(format!("{}.svg", figure.name)), &figure.svg)?;
+                write_atomically(dir.join(Self::FIGURES).join(format!("{}.svg", figure.name)), &figure.svg)?;
             }
         }
         let html = self.render().map_err(|error| ReportError::Inconsistent(error.to_string()))?;
-        write_atomically(dir.join("report.html"), html)
+        write_atomically(dir.join(Self::FILE), html)
     }
 
     fn filled_sections(&self) -> impl Iterator<Item = &Section> {

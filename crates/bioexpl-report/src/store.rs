@@ -1,6 +1,6 @@
 //! A study folder: one file for each table of [`Results`].
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bioexpl_metrics::Survival;
 use serde::de::Error as _;
@@ -9,46 +9,94 @@ use serde::de::value::Error as FieldError;
 use crate::files::read_text;
 use crate::table::{Field, read_records};
 use crate::{
-    Observed, Prediction, PredictionRow, ReportError, Results, TableWriter, read_table, write_atomically,
-    write_table,
+    Cell, Column, Observed, Prediction, PredictionRow, ReportError, Results, TableWriter, named_table,
+    read_table, write_atomically, write_table,
 };
 
 const PREDICTION_COLUMNS: [&str; 7] = ["model", "strategy", "repeat", "fold", "sample", "prediction", "list"];
+const TABLES: [&str; 10] = [
+    "outcome",
+    "predictions",
+    "summary",
+    "scores",
+    "path",
+    "importance",
+    "comparisons",
+    "random_lists",
+    "hazard_ratios",
+    "notes",
+];
+
+pub(crate) fn paths<const N: usize>(dir: &Path, tables: [&str; N]) -> [PathBuf; N] {
+    tables.map(|name| dir.join(format!("{name}.tsv")))
+}
 
 impl Results {
+    /// The file of settings. It is written last, so it marks a finished study.
+    pub const RECORD: &str = "study.toml";
+
+    /// Every table that a study in `dir` can have.
+    pub fn tables(dir: &Path) -> impl Iterator<Item = PathBuf> {
+        paths(dir, TABLES).into_iter().chain(paths(dir, crate::OmicsTables::NAMES))
+    }
+
     /// Writes every table, then `study.toml`. Each file is written whole or not at all.
     pub fn write(&self, dir: impl AsRef<Path>) -> Result<(), ReportError> {
         let dir = dir.as_ref();
-        write_atomically(dir.join("outcome.tsv"), self.observed.table(&self.samples)?)?;
-        write_atomically(dir.join("predictions.tsv"), self.prediction_table()?)?;
-        write_table(&dir.join("summary.tsv"), &self.summary)?;
-        write_table(&dir.join("scores.tsv"), &self.scores)?;
-        write_table(&dir.join("path.tsv"), &self.path)?;
-        write_table(&dir.join("importance.tsv"), &self.importance)?;
-        write_table(&dir.join("comparisons.tsv"), &self.comparisons)?;
-        write_table(&dir.join("random_lists.tsv"), &self.random_lists)?;
-        write_table(&dir.join("hazard_ratios.tsv"), &self.hazard_ratios)?;
-        write_table(&dir.join("notes.tsv"), &self.notes)?;
+        let [
+            outcome,
+            predictions,
+            summary,
+            scores,
+            path,
+            importance,
+            comparisons,
+            random_lists,
+            hazard_ratios,
+            notes,
+        ] = paths(dir, TABLES);
+        write_atomically(outcome, self.observed.table(&self.samples)?)?;
+        write_atomically(predictions, self.prediction_table()?)?;
+        write_table(&summary, &self.summary)?;
+        write_table(&scores, &self.scores)?;
+        write_table(&path, &self.path)?;
+        write_table(&importance, &self.importance)?;
+        write_table(&comparisons, &self.comparisons)?;
+        write_table(&random_lists, &self.random_lists)?;
+        write_table(&hazard_ratios, &self.hazard_ratios)?;
+        write_table(&notes, &self.notes)?;
         self.omics.write(dir)?;
         let unwritable = |error: toml::ser::Error| ReportError::Inconsistent(error.to_string());
         let mut study = self.settings.clone();
         study.insert("study".into(), toml::Value::try_from(&self.description).map_err(unwritable)?);
-        write_atomically(dir.join("study.toml"), toml::to_string(&study).map_err(unwritable)?)
+        write_atomically(dir.join(Self::RECORD), toml::to_string(&study).map_err(unwritable)?)
     }
 
     /// Reads a folder that [`Results::write`] wrote.
     pub fn read(dir: impl AsRef<Path>) -> Result<Self, ReportError> {
         let dir = dir.as_ref();
-        let study = dir.join("study.toml");
+        let [
+            outcome,
+            predictions,
+            summary,
+            scores,
+            path,
+            importance,
+            comparisons,
+            random_lists,
+            hazard_ratios,
+            notes,
+        ] = paths(dir, TABLES);
+        let study = dir.join(Self::RECORD);
         let malformed = |error| ReportError::malformed(&study, error);
         let mut settings: toml::Table = read_text(&study)?.parse().map_err(malformed)?;
         let description =
             settings.remove("study").ok_or_else(|| ReportError::malformed(&study, "no [study] table"))?;
-        let (samples, observed) = read_outcome(&dir.join("outcome.tsv"))?;
+        let (samples, observed) = read_outcome(&outcome)?;
         let classes = matches!(observed, Observed::Classes(_));
         let (header, predictions) =
-            read_records(&dir.join("predictions.tsv"), |_, fields| parse_prediction(fields, classes))?;
-        let summary = read_table(&dir.join("summary.tsv"))?;
+            read_records(&predictions, |_, fields| parse_prediction(fields, classes))?;
+        let summary = read_table(&summary)?;
         Ok(Self {
             omics: crate::OmicsTables::read(dir, &summary)?,
             description: description.try_into().map_err(malformed)?,
@@ -56,15 +104,15 @@ impl Results {
             samples,
             observed,
             summary,
-            scores: read_table(&dir.join("scores.tsv"))?,
-            path: read_table(&dir.join("path.tsv"))?,
+            scores: read_table(&scores)?,
+            path: read_table(&path)?,
             detail_columns: header.into_iter().skip(PREDICTION_COLUMNS.len()).collect(),
             predictions,
-            importance: read_table(&dir.join("importance.tsv"))?,
-            comparisons: read_table(&dir.join("comparisons.tsv"))?,
-            random_lists: read_table(&dir.join("random_lists.tsv"))?,
-            hazard_ratios: read_table(&dir.join("hazard_ratios.tsv"))?,
-            notes: read_table(&dir.join("notes.tsv"))?,
+            importance: read_table(&importance)?,
+            comparisons: read_table(&comparisons)?,
+            random_lists: read_table(&random_lists)?,
+            hazard_ratios: read_table(&hazard_ratios)?,
+            notes: read_table(&notes)?,
         })
     }
 
@@ -86,22 +134,20 @@ impl Observed {
     /// The contents of `outcome.tsv`.
     pub fn table(&self, samples: &[String]) -> Result<Vec<u8>, ReportError> {
         self.check_len("sample names", samples.len())?;
-        let header: &[&str] = match self {
-            Self::Survival(_) => &["sample", "time", "event"],
-            Self::Classes(_) => &["sample", "label"],
-            Self::Continuous(_) => &["sample", "target"],
-        };
-        let mut table = TableWriter::new(Vec::new(), header)?;
-        for (row, sample) in samples.iter().enumerate() {
-            match self {
-                Self::Survival(survival) => {
-                    table.serialize(&(sample, survival.times()[row], u8::from(survival.events()[row])))
-                }
-                Self::Classes(labels) => table.serialize(&(sample, &labels[row])),
-                Self::Continuous(targets) => table.serialize(&(sample, targets[row])),
-            }?;
+        named_table(samples, &self.columns())
+    }
+
+    /// `time` and `event`, `label` or `target`.
+    pub fn columns(&self) -> Vec<Column<'_>> {
+        let numbers = |values: &[f64]| values.iter().copied().map(Cell::Number).collect();
+        match self {
+            Self::Survival(survival) => {
+                let events = survival.events().iter().map(|&event| Cell::Number(event.into()));
+                vec![("time", numbers(survival.times())), ("event", events.collect())]
+            }
+            Self::Classes(labels) => vec![("label", labels.iter().map(|label| Cell::Text(label)).collect())],
+            Self::Continuous(targets) => vec![("target", numbers(targets))],
         }
-        table.finish()
     }
 
     /// Checks that there is one of `what` for each sample.

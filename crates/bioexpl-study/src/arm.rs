@@ -2,10 +2,12 @@
 
 use std::fmt;
 
+use bioexpl_data::{Cohort, Outcome};
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 use crate::Fitting;
+use crate::error::{Result, require};
 
 /// A family of models.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, ValueEnum, Serialize, Deserialize)]
@@ -61,6 +63,32 @@ impl Strategy {
     pub(crate) fn suits(self, model: ModelKind) -> bool {
         self != Self::Bioexpl || model.is_network()
     }
+}
+
+/// The network for a cohort, when the user names none.
+pub(crate) fn usual_model(cohort: &Cohort) -> ModelKind {
+    match cohort.outcome() {
+        _ if !cohort.priors().pathways.is_empty() || !cohort.priors().network.is_empty() => {
+            ModelKind::Biographai
+        }
+        Outcome::Survival(_) => ModelKind::CoxNnet,
+        _ => ModelKind::Mlp,
+    }
+}
+
+pub(crate) fn check_model(model: ModelKind, outcome: &Outcome) -> Result<()> {
+    let suits = !model.needs_survival() || matches!(outcome, Outcome::Survival(_));
+    require(suits, "the model", format!("{model} needs a survival outcome; use mlp, ridge or elastic-net"))
+}
+
+pub(crate) fn check_strategy(strategy: Strategy, models: &[ModelKind], has_list: bool) -> Result<()> {
+    require(
+        has_list || strategy == Strategy::Baseline,
+        "the strategy",
+        format!("{strategy} needs a list; add --genes"),
+    )?;
+    let suits = models.iter().any(|&model| strategy.suits(model));
+    require(suits, "the strategy", format!("{strategy} needs a network; for a linear model, use focus"))
 }
 
 /// The word by which users choose a value.

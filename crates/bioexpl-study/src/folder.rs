@@ -4,32 +4,15 @@ use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use bioexpl_report::{OmicsTables, Results, write_atomically, write_report};
-use sha2::{Digest, Sha256};
+use bioexpl_report::page::Page;
+use bioexpl_report::{Results, write_atomically, write_report};
 
 use crate::error::Result;
+use crate::stored::{WORK, load, store, unit_path};
 use crate::unit::{Finished, Unit};
 use crate::{Machine, Progress, Provenance, Shard, Study, StudyError, tables};
 
-/// Holds the finished units until the tables are written.
-const WORK: &str = "unfinished";
-/// Written last, so it marks a finished study.
-const RECORD: &str = "study.toml";
 const FINGERPRINT: &str = "fingerprint";
-const REPORT: &str = "report.html";
-const FIGURES: &str = "figures";
-const TABLES: [&str; 10] = [
-    "outcome",
-    "predictions",
-    "summary",
-    "scores",
-    "path",
-    "importance",
-    "comparisons",
-    "random_lists",
-    "hazard_ratios",
-    "notes",
-];
 
 /// Where a study's results go.
 #[derive(Debug, Clone, clap::Args)]
@@ -132,8 +115,9 @@ impl<'a> Folder<'a> {
     ///
     /// The results of a study that is replaced stay until there are new ones, in case there never are.
     pub fn claim(&self, fingerprint: &str, replace: bool, provenance: &Provenance) -> Result<bool> {
-        let record =
-            fs::read_to_string(self.path.join(RECORD)).ok().and_then(|text| text.parse::<toml::Table>().ok());
+        let record = fs::read_to_string(self.path.join(Results::RECORD))
+            .ok()
+            .and_then(|text| text.parse::<toml::Table>().ok());
         let finished = record.and_then(|record| Some(record.get(FINGERPRINT)?.as_str()?.to_owned()));
         let owners = [finished, self.started()];
         match owners.each_ref().map(Option::as_deref) {
@@ -174,9 +158,8 @@ impl<'a> Folder<'a> {
 
     /// The record comes first, so that a study that is partly removed does not pass for a finished one.
     fn outputs(&self) -> impl Iterator<Item = PathBuf> {
-        let tables = TABLES.iter().chain(&OmicsTables::NAMES).map(|table| format!("{table}.tsv"));
-        let others = [RECORD, Shard::RECORD, REPORT, FIGURES].map(str::to_owned);
-        others.into_iter().chain(tables).map(|name| self.path.join(name))
+        let others = [Results::RECORD, Shard::RECORD, Page::FILE, Page::FIGURES];
+        others.map(|name| self.path.join(name)).into_iter().chain(Results::tables(self.path))
     }
 
     fn spare_inputs(&self, provenance: &Provenance) -> Result<()> {
@@ -188,10 +171,10 @@ impl<'a> Folder<'a> {
 
     /// Removes an earlier study's files. Its figures are those that its report links to; any others are the user's.
     pub fn remove_results(&self) -> Result<()> {
-        let report = fs::read_to_string(self.path.join(REPORT)).unwrap_or_default();
-        let figures = fs::read_dir(self.path.join(FIGURES)).into_iter().flatten().flatten();
+        let report = fs::read_to_string(self.path.join(Page::FILE)).unwrap_or_default();
+        let figures = fs::read_dir(self.path.join(Page::FIGURES)).into_iter().flatten().flatten();
         let figures = figures.filter(|figure| {
-            report.contains(&format!("href=\"{FIGURES}/{}\"", figure.file_name().display()))
+            report.contains(&format!("href=\"{}/{}\"", Page::FIGURES, figure.file_name().display()))
         });
         for path in self.outputs().filter(|path| !path.is_dir()).chain(figures.map(|figure| figure.path())) {
             absent_is_fine(fs::remove_file(&path), &path)?;
@@ -203,26 +186,6 @@ impl<'a> Folder<'a> {
         let work = self.path.join(WORK);
         absent_is_fine(fs::remove_dir_all(&work), &work)
     }
-}
-
-fn unit_path(folder: &Path, unit: Unit) -> PathBuf {
-    folder.join(WORK).join(match unit {
-        Unit::Arms { split } => format!("arms-{split}"),
-        Unit::Draws { split, group } => format!("draws-{split}-{group}"),
-    })
-}
-
-/// `None` if the unit is absent or damaged, so that it is run again.
-pub(crate) fn load(folder: &Path, unit: Unit) -> Option<Finished> {
-    let bytes = fs::read(unit_path(folder, unit)).ok()?;
-    let (contents, checksum) = bytes.split_last_chunk::<32>()?;
-    postcard::from_bytes(contents).ok().filter(|_| Sha256::digest(contents)[..] == *checksum)
-}
-
-fn store(folder: &Path, unit: Unit, finished: &Finished) -> Result<()> {
-    let mut bytes = postcard::to_stdvec(finished).map_err(StudyError::encoding)?;
-    bytes.extend(Sha256::digest(&bytes));
-    Ok(write_atomically(unit_path(folder, unit), bytes)?)
 }
 
 fn absent_is_fine(removal: std::io::Result<()>, path: &Path) -> Result<()> {

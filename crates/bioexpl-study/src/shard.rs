@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::arm::name;
 use crate::error::Result;
-use crate::folder::{Folder, load};
+use crate::folder::Folder;
+use crate::stored::load;
 use crate::unit::Unit;
 use crate::{Destination, Machine, Progress, Provenance, Settings, Study, StudyError};
 

@@ -7,7 +7,7 @@ use bioexpl_data::{Cohort, GeneList, ListMatcher, Outcome, Preprocessor, Seed, S
 use bioexpl_nn::Engine;
 use bioexpl_report::Results;
 
-use crate::arm::{Arm, Guide};
+use crate::arm::{Arm, Guide, check_model, check_strategy, usual_model};
 use crate::error::{Result, require};
 use crate::fit::{Fold, check_batches, check_priors};
 use crate::score::usual_times;
@@ -59,7 +59,7 @@ impl<'a> Study<'a> {
         let mut settings = settings.clone();
         let splits = outer_splits(cohort, &mut settings)?;
         settings.fitting = settings.fitting.resolved(cohort, splits[0].train.len())?;
-        let rows = modelled_rows(cohort);
+        let rows = cohort.modelled_rows();
         check_batches(cohort, &rows)?;
         settings.times = resolve_times(cohort, &settings.times)?;
         let arms = arms(cohort, lists.len(), &mut settings)?;
@@ -159,11 +159,6 @@ impl<'a> Study<'a> {
     }
 }
 
-/// The rows that any model trains on: all but a fixed test set.
-pub(crate) fn modelled_rows(cohort: &Cohort) -> Vec<usize> {
-    (0..cohort.samples().len()).filter(|&row| cohort.fixed_test().is_none_or(|test| !test[row])).collect()
-}
-
 fn outer_splits(cohort: &Cohort, settings: &mut Settings) -> Result<Vec<Split>> {
     if let Some(is_test) = cohort.fixed_test() {
         settings.repeats = 1;
@@ -205,32 +200,6 @@ fn distinct<T: PartialEq + Copy>(chosen: &[T], default: &[T]) -> Vec<T> {
         .filter(|(index, item)| !all[..*index].contains(item))
         .map(|(_, item)| *item)
         .collect()
-}
-
-/// The network for a cohort, when the user names none.
-pub(crate) fn usual_model(cohort: &Cohort) -> ModelKind {
-    match cohort.outcome() {
-        _ if !cohort.priors().pathways.is_empty() || !cohort.priors().network.is_empty() => {
-            ModelKind::Biographai
-        }
-        Outcome::Survival(_) => ModelKind::CoxNnet,
-        _ => ModelKind::Mlp,
-    }
-}
-
-pub(crate) fn check_model(model: ModelKind, outcome: &Outcome) -> Result<()> {
-    let suits = !model.needs_survival() || matches!(outcome, Outcome::Survival(_));
-    require(suits, "the model", format!("{model} needs a survival outcome; use mlp, ridge or elastic-net"))
-}
-
-pub(crate) fn check_strategy(strategy: Strategy, models: &[ModelKind], has_list: bool) -> Result<()> {
-    require(
-        has_list || strategy == Strategy::Baseline,
-        "the strategy",
-        format!("{strategy} needs a list; add --genes"),
-    )?;
-    let suits = models.iter().any(|&model| strategy.suits(model));
-    require(suits, "the strategy", format!("{strategy} needs a network; for a linear model, use focus"))
 }
 
 fn arms(cohort: &Cohort, lists: usize, settings: &mut Settings) -> Result<Vec<Arm>> {

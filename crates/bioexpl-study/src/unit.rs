@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::arm::{Arm, Guide};
 use crate::error::Result;
 use crate::fit::{Candidate, Clinical, Ensemble, Fold, Readout, Scores};
+use crate::omics_tested::OmicsTested;
 use crate::score::main_score;
-use crate::tables::OmicsTested;
 use crate::{Forecast, ModelKind, Study};
 
 /// Random lists run in groups of this many, which share the fold's preparation.

@@ -10,15 +10,18 @@
 
 mod commands;
 mod config;
+mod formats;
 mod inputs;
 mod output;
 mod progress;
+mod training;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::Parser;
 pub use inputs::{SampleRequest, read_inputs};
+pub use training::Training;
 
 /// Does a list of known genes improve a patient model?
 #[derive(Parser)]

@@ -5,9 +5,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use bioexpl_data::{Block, Outcome};
 use bioexpl_io::Note;
-use bioexpl_report::{Cell, TableWriter, write_atomically};
+use bioexpl_report::write_atomically;
 
 /// Unlike `eprintln!`, it does not panic when nobody is listening.
 pub fn say(words: impl Display) {
@@ -45,19 +44,4 @@ pub fn write_files(folder: &Path, files: Vec<(impl AsRef<Path>, Vec<u8>)>, force
         say(format_args!("Wrote {}", path.display()));
     }
     Ok(())
-}
-
-/// `sample`, then one column for each feature.
-pub fn feature_table(samples: &[String], block: &Block) -> Result<Vec<u8>> {
-    let names = block.features().iter().map(|feature| feature.name.as_str());
-    let mut table = TableWriter::new(Vec::new(), ["sample"].into_iter().chain(names))?;
-    for (sample, values) in samples.iter().zip(block.values().rows()) {
-        table.row([Cell::Text(sample)].into_iter().chain(values.iter().copied().map(Cell::Single)))?;
-    }
-    Ok(table.finish()?)
-}
-
-/// `sample`, then `time` and `event`, `label` or `target`.
-pub fn outcome_table(samples: &[String], outcome: &Outcome) -> Result<Vec<u8>> {
-    Ok(bioexpl_study::observed(outcome).table(samples)?)
 }

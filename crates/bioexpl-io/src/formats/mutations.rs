@@ -1,12 +1,12 @@
 //! Lists of mutations (MAF, and Xena's form of it) as one 0 or 1 for each sample and gene.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use super::lines;
 use crate::error::{At, Cause, Result};
 use crate::features::{Label, Measurements};
 use crate::limits::{FEATURES, MUTATIONS, SAMPLES, TEXT_BYTES, filled};
-use crate::names::{self, SAMPLE, SYMBOL};
+use crate::names::{self, Numbering, SAMPLE, SYMBOL};
 use crate::notes::Log;
 use crate::source::Source;
 use crate::text::cell::{clean, is_missing, is_one_of, key};
@@ -32,25 +32,6 @@ impl Columns {
         let class = find("variantclassification effect");
         let sample = find("tumorsamplebarcode").or_else(|| class.and(find(SAMPLE)))?;
         Some(Self { sample, gene: find(SYMBOL)?, class, status: find("mutationstatus") })
-    }
-}
-
-/// Names in order of first appearance.
-#[derive(Default)]
-struct Numbering {
-    numbers: HashMap<String, usize>,
-    names: Vec<String>,
-    bytes: usize,
-}
-
-impl Numbering {
-    fn number(&mut self, name: &str) -> usize {
-        self.numbers.get(name).copied().unwrap_or_else(|| {
-            self.numbers.insert(name.into(), self.names.len());
-            self.names.push(name.into());
-            self.bytes += 2 * name.len();
-            self.names.len() - 1
-        })
     }
 }
 

@@ -144,6 +144,13 @@ impl<'a> Index<'a> {
     pub fn find(&self, name: &str) -> Option<&BTreeSet<&'a String>> {
         self.genes.get(&gene_key(name)).or_else(|| self.genes.get(&gene_key(self.table?.symbol(name)?)))
     }
+
+    /// The measured ones among `genes`, sorted, as the features spell them.
+    pub fn spell(&self, genes: &[String]) -> Vec<String> {
+        let found: BTreeSet<&String> =
+            genes.iter().filter_map(|gene| self.find(gene)).flatten().copied().collect();
+        found.into_iter().cloned().collect()
+    }
 }
 
 /// Reads the lists, and spells their genes as the features do.
@@ -167,8 +174,7 @@ pub(crate) fn match_lists(
                 Some(name) if sets.len() > 1 => format!("{name}:{}", set.name),
                 name => name.as_ref().unwrap_or(&set.name).clone(),
             };
-            let genes: BTreeSet<&String> =
-                set.genes.iter().filter_map(|gene| index.find(gene)).flatten().copied().collect();
+            let genes = index.spell(&set.genes);
             if genes.is_empty() {
                 empty.push(name);
                 continue;
@@ -179,7 +185,7 @@ pub(crate) fn match_lists(
                 return Err(Cause::Request(message).at(&source));
             }
             note_unmatched(&name, &set.genes, &index, log);
-            lists.push(GeneList { name, genes: genes.into_iter().cloned().collect() });
+            lists.push(GeneList { name, genes });
         }
         if empty.len() == sets.len() {
             let listed = first_of(sets.iter().flat_map(|set| &set.genes), 5);

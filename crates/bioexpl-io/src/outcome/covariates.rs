@@ -14,7 +14,7 @@ pub(crate) fn covariate(
     log: &mut Log,
 ) -> Result<Covariate> {
     let name = table.header[column].clone();
-    let cells: Vec<&str> = rows.iter().map(|row| row.map_or("", |row| &table.columns[column][row])).collect();
+    let cells = table.cells(column, rows);
     // Stages such as 1, 2, 3a and 3b are categories, however many of them are plain numbers.
     let is_code = |text: &&str| {
         cell::is_missing_number(text)

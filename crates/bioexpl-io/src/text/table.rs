@@ -94,6 +94,11 @@ impl Table {
         Ok(candidates.first().copied())
     }
 
+    /// A column's cell in each of `rows`, and an empty one where there is no row.
+    pub fn cells(&self, column: usize, rows: &[Option<usize>]) -> Vec<&str> {
+        rows.iter().map(|row| row.map_or("", |row| &self.columns[column][row])).collect()
+    }
+
     pub fn column_names(&self) -> String {
         self.listing.clone().unwrap_or_else(|| listing(&self.header))
     }

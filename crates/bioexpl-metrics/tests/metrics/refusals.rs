@@ -46,8 +46,7 @@ fn values_that_are_not_finite_are_refused() {
     assert!(verdicts(&[0.2, 0.9, 0.4]).iter().all(Option::is_none));
     for bad in [f64::NAN, f64::INFINITY] {
         let values = [0.2, bad, 0.4];
-        let others =
-            vec![holm(&values).err(), benjamini_hochberg(&values).err(), most_probable(&values, 3).err()];
+        let others = vec![holm(&values).err(), benjamini_hochberg(&values).err()];
         for (index, verdict) in
             [verdicts(&values), unpaired_verdicts(&values), others].concat().iter().enumerate()
         {
@@ -61,7 +60,7 @@ fn unequal_lengths_are_refused() {
     for (index, verdict) in verdicts(&[0.2, 0.4]).iter().enumerate() {
         assert!(matches!(verdict, Some(MetricError::Length { .. })), "function {index}: {verdict:?}");
     }
-    assert!(matches!(most_probable(&[0.5; 5], 2), Err(MetricError::Length { .. })));
+    assert!(matches!(log_loss(&[0, 1], &[0.5; 5], 2), Err(MetricError::Length { .. })));
 }
 
 #[test]
@@ -76,7 +75,7 @@ fn thin_data_leave_statistics_undefined() {
         log_rank(&nobody, &[]).err(),
         log_rank(&censored, &[0, 1]).err(),
         survival_calibration(&censored, &[0.5, 0.6], 3.0, 1).err(),
-        accuracy(&[], &[]).err(),
+        ConfusionMatrix::new(&[], &[], 2).err(),
         auc(&[true, true], &[0.1, 0.2]).err(),
         macro_auc(&[1, 1], &[0.5; 4], 2).err(),
         log_loss(&[], &[], 2).err(),

@@ -4,6 +4,8 @@ use ndarray::{ArrayViewMut2, Axis};
 
 use super::GeneGraph;
 use super::sparse::Lanes;
+use crate::Result;
+use crate::design::check_diffusion;
 use crate::genes::sparse::LANES;
 
 /// The series ends at the first term, past the largest, that weighs less than this.
@@ -13,7 +15,9 @@ impl GeneGraph {
     /// Replaces each modality's values x of each sample by exp(−βL) x, where L is the normalised Laplacian.
     ///
     /// Missing values give nothing and stay missing. A gene's several features in one modality share its change.
-    pub fn diffuse(&self, beta: f32, mut samples: ArrayViewMut2<'_, f32>) {
+    /// β is from 0 to 10.
+    pub fn diffuse(&self, beta: f32, mut samples: ArrayViewMut2<'_, f32>) -> Result<()> {
+        check_diffusion(beta)?;
         let mut start = 0;
         for &width in self.modalities.iter().filter(|_| beta > 0.0) {
             let columns = start..(start + width).min(samples.ncols());
@@ -37,6 +41,7 @@ impl GeneGraph {
                 }
             }
         }
+        Ok(())
     }
 
     /// (exp(−βL) − I) x, by exp(−βL) = exp(−β) Σ βᵏ Âᵏ / k!, whose terms never cancel.

@@ -135,13 +135,8 @@ impl GeneGraph {
     }
 
     /// The number of genes.
-    pub fn genes(&self) -> usize {
+    pub(crate) fn genes(&self) -> usize {
         self.links.rows()
-    }
-
-    /// The number of edges, without the loops.
-    pub fn edges(&self) -> usize {
-        self.adjacency.len().saturating_sub(self.genes()) / 2
     }
 
     /// Samples by pathways: the standardised sum of each pathway's observed values.

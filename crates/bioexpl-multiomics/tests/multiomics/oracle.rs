@@ -86,7 +86,8 @@ impl Case {
 fn diffusion_is_the_matrix_exponential() {
     let case = Case::load();
     let mut inputs = case.table("inputs");
-    case.graph().diffuse(BETA, inputs.view_mut());
+    case.graph().diffuse(BETA, inputs.view_mut()).unwrap();
+    assert!(case.graph().diffuse(f32::INFINITY, inputs.view_mut()).is_err());
     assert_close(inputs.view(), case.table("smoothed").view(), 1e-5);
 }
 

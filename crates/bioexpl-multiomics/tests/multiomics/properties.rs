@@ -3,7 +3,6 @@ use bioexpl_data::{Block, Cohort, Feature, GeneList, Link, Preprocessor, Seed, S
 use bioexpl_linear::{Problem, Task, Ties};
 use bioexpl_multiomics::{
     BioGraph, Design, GeneGraph, Job, Part, Recipe, Structure, Supervision, ackr, marker_labels,
-    masked_inputs,
 };
 use bioexpl_nn::{Restore, Schedule};
 use ndarray::{Array2, array};
@@ -14,7 +13,7 @@ use crate::{ENGINES, assert_close};
 fn cohort() -> (Cohort, Array2<f32>) {
     let (cohort, rows) = (pathway_cohort(48, 200, Seed(1)).unwrap().cohort, Vec::from_iter(0..48));
     let preprocessor = Preprocessor::fit(cohort.blocks(), &rows, |_| None).unwrap();
-    let inputs = masked_inputs(&preprocessor, cohort.blocks(), &rows).unwrap();
+    let inputs = preprocessor.apply_masked(cohort.blocks(), &rows).unwrap();
     (cohort, inputs)
 }
 
@@ -93,7 +92,7 @@ fn without_a_network_genes_are_linked_by_coexpression() {
     let pathway = GeneList { name: "all".into(), genes: ["a", "b", "c"].map(String::from).to_vec() };
     let training = array![[1.0, 1.0, -1.0], [-1.0, -0.9, 1.0], [0.0, -0.1, 0.0]];
     let mut impulse = array![[1.0, 0.0, 0.0]];
-    GeneGraph::new(&blocks, &[pathway], &[], 1, training.view()).diffuse(1.0, impulse.view_mut());
+    GeneGraph::new(&blocks, &[pathway], &[], 1, training.view()).diffuse(1.0, impulse.view_mut()).unwrap();
     let kept = 0.5 + 0.5 * (-1.0_f32).exp();
     assert_close(impulse.view(), array![[kept, 1.0 - kept, 0.0]].view(), 1e-5);
 }

@@ -26,6 +26,20 @@ pub struct Guidance<'a> {
     pub in_validation: bool,
 }
 
+impl Guidance<'_> {
+    /// Refuses a lambda out of range, and knowledge of other than `rows` rows.
+    pub fn check(&self, rows: usize) -> Result<(), NnError> {
+        let Self { knowledge, lambda, .. } = *self;
+        require(
+            knowledge.nrows() == rows,
+            "the knowledge's height",
+            knowledge.nrows() as f64,
+            "that of the inputs",
+        )?;
+        require((0.0..=f64::from(f32::MAX)).contains(&lambda), "lambda", lambda, "from 0 to 3e38")
+    }
+}
+
 /// One network per split, trained as a stack and stopped on their pooled held-out loss.
 #[derive(Debug, Clone, Copy)]
 pub struct DenseJob<'a> {
@@ -152,11 +166,7 @@ impl DenseJob<'_> {
         require(!self.splits.is_empty(), "the number of splits", 0.0, "at least 1")?;
         require(columns > 0, "the number of inputs", 0.0, "at least 1")?;
         require(self.schedule.batch_size != Some(0), "the batch size", 0.0, "at least 1")?;
-        for split in self.splits {
-            require(!split.test.is_empty(), "the number of validation rows", 0.0, "at least 1")?;
-            self.problem.training_loss_on(&split.train)?;
-            self.problem.loss_on(&split.test)?;
-        }
+        self.problem.check_splits(self.splits)?;
         if let Some(span) = self.span {
             require(
                 span.nrows() == columns,
@@ -173,13 +183,6 @@ impl DenseJob<'_> {
                 "the inputs', as its width",
             )?;
         }
-        let Some(Guidance { knowledge, lambda, .. }) = self.guidance else { return Ok(()) };
-        require(
-            knowledge.nrows() == rows,
-            "the knowledge's height",
-            knowledge.nrows() as f64,
-            "that of the inputs",
-        )?;
-        require((0.0..=f64::from(f32::MAX)).contains(&lambda), "lambda", lambda, "from 0 to 3e38")
+        self.guidance.map_or(Ok(()), |guidance| guidance.check(rows))
     }
 }

@@ -16,9 +16,9 @@ impl Colour {
     pub const BLUE: Self = Self(0, 114, 178);
     pub const RED: Self = Self(213, 94, 0);
     pub const GREEN: Self = Self(0, 158, 115);
-    pub const PURPLE: Self = Self(204, 121, 167);
+    const PURPLE: Self = Self(204, 121, 167);
     pub const AMBER: Self = Self(230, 159, 0);
-    pub const SKY: Self = Self(86, 180, 233);
+    const SKY: Self = Self(86, 180, 233);
     pub const INK: Self = Self(31, 41, 55);
     pub const GREY: Self = Self(140, 149, 162);
 
@@ -80,7 +80,7 @@ impl Axis {
     }
 
     /// A numeric axis that spans the marks and is at least this long, so that noise does not look like a trend.
-    pub fn at_least(label: impl Into<String>, length: f64) -> Self {
+    pub(crate) fn at_least(label: impl Into<String>, length: f64) -> Self {
         Self { label: label.into(), span: Span::Fitted(length) }
     }
 

@@ -6,7 +6,7 @@ mod write;
 
 pub use read::read_table;
 pub(crate) use read::{Field, read_records};
-pub use write::{Cell, TableWriter, write_rows, write_table};
+pub use write::{Cell, Column, TableWriter, named_table, write_rows, write_table};
 
 const MISSING: &str = "NA";
 

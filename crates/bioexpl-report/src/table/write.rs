@@ -114,3 +114,17 @@ pub fn write_rows<W: Write, T: Serialize + DeserializeOwned>(
 pub fn write_table<T: Serialize + DeserializeOwned>(path: &Path, rows: &[T]) -> Result<(), ReportError> {
     write_atomically(path, write_rows(Vec::new(), rows)?)
 }
+
+/// A name, and a cell for each row.
+pub type Column<'a> = (&'a str, Vec<Cell<'a>>);
+
+/// A table of `sample` and then the `columns`. A column that is too short ends in `NA`.
+pub fn named_table(samples: &[String], columns: &[Column<'_>]) -> Result<Vec<u8>, ReportError> {
+    let mut table =
+        TableWriter::new(Vec::new(), ["sample"].into_iter().chain(columns.iter().map(|own| own.0)))?;
+    for (row, sample) in samples.iter().enumerate() {
+        let cells = columns.iter().map(|(_, cells)| cells.get(row).copied().unwrap_or(Cell::Missing));
+        table.row([Cell::Text(sample)].into_iter().chain(cells))?;
+    }
+    table.finish()
+}

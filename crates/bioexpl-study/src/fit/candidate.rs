@@ -39,15 +39,12 @@ impl Candidate<'_> {
 }
 
 impl Fold<'_> {
-    pub(super) fn fit_candidate(&self, candidate: Candidate<'_>) -> Result<Ensemble> {
+    /// Fits BioGraphAI or a linear model, which share no stack with other candidates.
+    pub(super) fn fit_alone(&self, candidate: Candidate<'_>) -> Result<Ensemble> {
         NnError::unless_stopped(self.stop)?;
         let Candidate { model, variant } = candidate;
         if model == ModelKind::Biographai {
             return self.fit_biographai(variant);
-        }
-        if model.is_dense() {
-            let plan = DensePlan::new(self, candidate)?;
-            return plan.ensemble(DenseJob::run_all(&plan.jobs(), self.stop));
         }
         let sparse = model == ModelKind::ElasticNet;
         let basis = self.basis(variant.emphasis, sparse)?;
@@ -60,17 +57,18 @@ impl Fold<'_> {
 /// Fits candidates of any folds of one study. A device trains their dense networks in stacks.
 pub(crate) fn fit_together(wanted: &[(&Fold<'_>, Candidate<'_>)]) -> Vec<Result<Ensemble>> {
     let Some(stop) = wanted.first().map(|(fold, _)| fold.stop) else { return Vec::new() };
-    // A plan that fails is left to fail again by itself.
     let plan = |&(fold, candidate): &(_, Candidate<'_>)| {
-        candidate.model.is_dense().then(|| DensePlan::new(fold, candidate).ok()).flatten()
+        candidate.model.is_dense().then(|| DensePlan::new(fold, candidate))
     };
     let plans: Vec<_> = wanted.par_iter().with_max_len(1).map(plan).collect();
-    let jobs: Vec<_> = plans.iter().map(|plan| plan.as_ref().map_or(Vec::new(), DensePlan::jobs)).collect();
+    let jobs: Vec<Vec<_>> =
+        plans.iter().map(|plan| plan.iter().flatten().flat_map(DensePlan::jobs).collect()).collect();
     let mut runs = DenseJob::run_all(&jobs.concat(), stop).into_iter();
     let runs: Vec<Vec<_>> = jobs.iter().map(|own| runs.by_ref().take(own.len()).collect()).collect();
-    let finish = |(&(fold, candidate), plan, runs): (&(&Fold<'_>, _), &Option<DensePlan<'_>>, _)| match plan {
-        Some(plan) => plan.ensemble(runs),
-        None => fold.fit_candidate(candidate),
-    };
-    (wanted, &plans, runs).into_par_iter().with_max_len(1).map(finish).collect()
+    let finish =
+        |(&(fold, candidate), plan, runs): (&(&Fold<'_>, _), Option<Result<DensePlan<'_>>>, _)| match plan {
+            Some(plan) => plan?.ensemble(runs),
+            None => fold.fit_alone(candidate),
+        };
+    (wanted, plans, runs).into_par_iter().with_max_len(1).map(finish).collect()
 }

@@ -23,4 +23,4 @@ pub(crate) use fold::{Fold, Scores};
 pub(crate) use graphs::Graphs;
 pub(crate) use omics::check_priors;
 pub(crate) use readout::{Decision, Readout};
-pub(crate) use standardise::{Rows, filled};
+pub(crate) use standardise::{Rows, filled, sum_blocks};

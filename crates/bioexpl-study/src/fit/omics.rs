@@ -12,7 +12,6 @@ use ndarray::{Array2, Axis, aview1, concatenate, s};
 use super::candidate::{Candidate, Variant};
 use super::{Ensemble, Fold, Rows};
 use crate::error::{Result, require};
-use crate::model::align;
 use crate::{Fitting, ModelKind};
 
 /// The network's possible shares of the output, beside the linear path, are multiples of one over this.
@@ -61,9 +60,9 @@ impl Masked {
         if settings.design().has(Part::WeakSupervision) && !unlabelled.samples.is_empty() {
             let aligned = |block: &Block| {
                 let source = unlabelled.blocks.iter().find(|source| source.name() == block.name());
-                align(block.name(), block.features(), source, all.len())
+                Block::aligned(block.name(), block.features(), source, all.len())
             };
-            let blocks = cohort.blocks().iter().map(aligned).collect::<Result<Vec<_>>>()?;
+            let blocks = cohort.blocks().iter().map(aligned).collect::<Result<Vec<_>, _>>()?;
             let more = masked(Rows { blocks: &blocks, samples: &unlabelled.samples, ..rows(&all) })?;
             train = concatenate![Axis(0), train, more];
             samples.extend(&unlabelled.samples);
@@ -161,7 +160,7 @@ impl Fold<'_> {
             return Ok(network);
         }
         let linear =
-            self.fit_candidate(Candidate { model: ModelKind::Ridge, variant: variant.emphasis.into() })?;
+            self.fit_alone(Candidate { model: ModelKind::Ridge, variant: variant.emphasis.into() })?;
         let share = self.network_share(&network, &linear)?;
         Ensemble::weighted(self, &[(share, &network), (1.0 - share, &linear)])
     }

@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use bioexpl_data::{Block, CLIP, ComBat, Preprocessor};
-use bioexpl_multiomics::masked_inputs;
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array2, ArrayView2, Axis, s};
 
 use crate::error::Result;
 
@@ -43,7 +42,7 @@ impl Rows<'_> {
 
     /// The inputs, with NaN for what is missing.
     pub fn masked(&self, preprocessor: &Preprocessor, combat: &[ComBat]) -> Result<Array2<f32>> {
-        let mut inputs = masked_inputs(preprocessor, self.blocks, self.rows)?;
+        let mut inputs = preprocessor.apply_masked(self.blocks, self.rows)?;
         for (combat, columns) in combat.iter().zip(self.columns()) {
             for (mut sample, batch) in
                 inputs.slice_mut(s![.., columns]).rows_mut().into_iter().zip(self.batches())
@@ -67,4 +66,18 @@ impl Rows<'_> {
 /// Masked inputs as the models without masks see them.
 pub(crate) fn filled(masked: ArrayView2<'_, f32>) -> Array2<f32> {
     masked.mapv(|value| if value.is_nan() { 0.0 } else { value })
+}
+
+/// From samples by features to samples by blocks of the given widths.
+pub(crate) fn sum_blocks(
+    mut values: ArrayView2<'_, f32>,
+    widths: impl ExactSizeIterator<Item = usize>,
+) -> Array2<f32> {
+    let mut sums = Array2::zeros((values.nrows(), widths.len()));
+    for (mut sum, width) in sums.columns_mut().into_iter().zip(widths) {
+        let (own, rest) = values.split_at(Axis(1), width);
+        sum.iter_mut().zip(own.rows()).for_each(|(sum, row)| *sum = row.iter().sum());
+        values = rest;
+    }
+    sums
 }

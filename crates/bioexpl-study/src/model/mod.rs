@@ -12,11 +12,10 @@ use ndarray::{Array2, ArrayView2, Axis, s};
 use serde::{Deserialize, Serialize};
 
 pub use self::new_samples::NewSamples;
-pub(crate) use self::new_samples::align;
 use self::scale::UsualScale;
-pub use self::train::{shared_features, train};
+pub use self::train::train;
 use crate::error::{Result, require};
-use crate::fit::{Committee, Decision, Graphs, Readout, filled};
+use crate::fit::{Committee, Decision, Graphs, Readout, filled, sum_blocks};
 use crate::{Forecast, Machine, ModelKind, Strategy};
 
 /// Samples go through the model in zero-padded blocks of this height, since a product's rounding depends on its shape.
@@ -142,18 +141,8 @@ impl TrainedModel {
         Ok(column.transpose()?.map(|column| column.into_iter().collect()))
     }
 
-    /// Attributes each sample's prediction to the genes.
-    pub fn explain(
-        &self,
-        samples: &NewSamples,
-        method: IntegratedGradients,
-        machine: &Machine,
-    ) -> Result<Explanation> {
-        self.explain_by(Level::Gene, samples, method, machine)
-    }
-
     /// Attributes each sample's prediction to the genes, the modalities or the pathways.
-    pub fn explain_by(
+    pub fn explain(
         &self,
         level: Level,
         samples: &NewSamples,
@@ -204,25 +193,14 @@ impl TrainedModel {
         };
         if !self.graphs.is_empty() {
             // Rounding depends on the number of threads, which a study holds at one.
+            let callers = tch::get_num_threads();
             tch::set_num_threads(1);
-            self.graphs.add_outputs(&mut outputs, masked, Engine::Fused)?;
+            let added = self.graphs.add_outputs(&mut outputs, masked, Engine::Fused);
+            tch::set_num_threads(callers);
+            added?;
         }
         Ok(outputs)
     }
-}
-
-/// From samples by features to samples by blocks of the given widths.
-pub(crate) fn sum_blocks(
-    mut values: ArrayView2<'_, f32>,
-    widths: impl ExactSizeIterator<Item = usize>,
-) -> Array2<f32> {
-    let mut sums = Array2::zeros((values.nrows(), widths.len()));
-    for (mut sum, width) in sums.columns_mut().into_iter().zip(widths) {
-        let (own, rest) = values.split_at(Axis(1), width);
-        sum.iter_mut().zip(own.rows()).for_each(|(sum, row)| *sum = row.iter().sum());
-        values = rest;
-    }
-    sums
 }
 
 fn by_blocks(

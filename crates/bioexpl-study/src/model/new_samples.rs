@@ -1,8 +1,8 @@
 //! From a new cohort's tables to a model's inputs.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
-use bioexpl_data::{Block, Feature, Preprocessor};
+use bioexpl_data::{Block, Preprocessor};
 use bioexpl_report::words::listed;
 use ndarray::Array2;
 
@@ -65,7 +65,8 @@ impl TrainedModel {
                 .filter(|_| self.about.missing_is_zero)
                 .map(|source| with_zeros(source, blocks.len() > 1));
             let zeroed = zeroed.transpose()?;
-            let block = align(&known.name, &known.features, zeroed.as_ref().or(source), samples.len())?;
+            let block =
+                Block::aligned(&known.name, &known.features, zeroed.as_ref().or(source), samples.len())?;
             let used: Vec<usize> = used
                 .by_ref()
                 .take(known.features.len())
@@ -191,22 +192,4 @@ fn with_zeros(block: &Block, among_several: bool) -> Result<Block> {
         }
     }
     Ok(Block::new(block.name(), block.features().to_vec(), values)?)
-}
-
-/// The `features` in their order, with NaN for those that `source` lacks.
-pub(crate) fn align(name: &str, features: &[Feature], source: Option<&Block>, rows: usize) -> Result<Block> {
-    let mut values = Array2::from_elem((rows, features.len()), f32::NAN);
-    if let Some(source) = source {
-        let places: HashMap<&String, usize> =
-            source.features().iter().map(|feature| &feature.name).zip(0..).collect();
-        let columns: Vec<Option<usize>> =
-            features.iter().map(|feature| places.get(&feature.name).copied()).collect();
-        for (mut values, given) in values.rows_mut().into_iter().zip(source.values().rows()) {
-            values
-                .iter_mut()
-                .zip(&columns)
-                .for_each(|(value, column)| *value = column.map_or(f32::NAN, |column| given[column]));
-        }
-    }
-    Ok(Block::new(name, features.to_vec(), values)?)
 }

@@ -1,23 +1,21 @@
 //! Training one model as a study would, on all the samples.
 
-use std::collections::HashSet;
 use std::sync::atomic::AtomicBool;
 
 use bioexpl_data::{Block, Cohort, GeneList, Outcome, Seed, Split};
-use bioexpl_linear::algebra;
-use ndarray::Axis;
 
 use super::{About, KnownBlock, TrainedModel, UsualScale};
+use crate::arm::{check_model, check_strategy, usual_model};
 use crate::error::{Result, require};
 use crate::fit::{Fold, Readout, check_batches, check_priors};
 use crate::score::usual_times;
-use crate::study::{check_model, check_strategy, modelled_rows, usual_model};
 use crate::{Fitting, Machine, ModelKind, Strategy};
 
 /// Trains on every sample, or on the training rows of a fixed split.
 ///
 /// By default the model is BioGraphAI with pathways or a network, and else Cox-nnet for survival or the MLP. The
-/// default strategy is `focus` if there is a list.
+/// default strategy is `focus` if there is a list. Training ends with [`Stopped`](crate::StudyError::Stopped) within a
+/// step of `stop` being set.
 pub fn train(
     cohort: &Cohort,
     list: Option<&GeneList>,
@@ -25,68 +23,29 @@ pub fn train(
     strategy: Option<Strategy>,
     fitting: &Fitting,
     machine: &Machine,
+    stop: &AtomicBool,
 ) -> Result<TrainedModel> {
-    TrainedModel::train_until(&AtomicBool::new(false), cohort, list, model, strategy, fitting, machine)
-}
-
-/// The cohort with only those features that `others` measures too, for a model that is to run on both.
-pub fn shared_features(cohort: &Cohort, others: &[Block]) -> Result<Cohort> {
-    let mut measured = HashSet::new();
-    for block in others {
-        let columns = block.features().iter().zip(block.values().into_axis_iter(Axis(1)));
-        measured.extend(
-            columns
-                .filter(|(_, values)| values.iter().any(|value| !value.is_nan()))
-                .map(|(feature, _)| &feature.name),
-        );
-    }
-    let mut blocks = Vec::new();
-    for block in cohort.blocks() {
-        let (columns, features): (Vec<usize>, Vec<_>) = block
-            .features()
-            .iter()
-            .cloned()
-            .enumerate()
-            .filter(|(_, feature)| measured.contains(&feature.name))
-            .unzip();
-        if !columns.is_empty() {
-            blocks.push(Block::new(block.name(), features, algebra::columns(block.values(), &columns))?);
-        }
-    }
-    Ok(cohort.with_blocks(blocks)?)
+    require(
+        cohort.covariates().is_empty(),
+        "--covariates",
+        "a saved model uses features only; give them as another --features table",
+    )?;
+    let model = model.unwrap_or(usual_model(cohort));
+    check_priors(cohort, fitting, &[model])?;
+    let strategy = strategy.unwrap_or(if list.is_some() { Strategy::Focus } else { Strategy::Baseline });
+    let split = Split { train: cohort.modelled_rows(), test: Vec::new() };
+    check_batches(cohort, &split.train)?;
+    let fitting = fitting.resolved(cohort, split.train.len())?;
+    let list =
+        list.map(|list| list.columns(cohort).map(|columns| (list.name.clone(), columns))).transpose()?;
+    let engine = machine.engine()?;
+    machine.pool()?.install(|| {
+        let fold = Fold::new(cohort, &split, &fitting, &[model], Seed(fitting.seed), engine, stop)?;
+        TrainedModel::fit(cohort, &fold, model, strategy, list.as_ref())
+    })
 }
 
 impl TrainedModel {
-    /// As [`train`], but it ends with [`Stopped`](crate::StudyError::Stopped) within a step of `stop` being set.
-    pub fn train_until(
-        stop: &AtomicBool,
-        cohort: &Cohort,
-        list: Option<&GeneList>,
-        model: Option<ModelKind>,
-        strategy: Option<Strategy>,
-        fitting: &Fitting,
-        machine: &Machine,
-    ) -> Result<Self> {
-        require(
-            cohort.covariates().is_empty(),
-            "--covariates",
-            "a saved model uses features only; give them as another --features table",
-        )?;
-        let model = model.unwrap_or(usual_model(cohort));
-        check_priors(cohort, fitting, &[model])?;
-        let strategy = strategy.unwrap_or(if list.is_some() { Strategy::Focus } else { Strategy::Baseline });
-        let split = Split { train: modelled_rows(cohort), test: Vec::new() };
-        check_batches(cohort, &split.train)?;
-        let fitting = fitting.resolved(cohort, split.train.len())?;
-        let list =
-            list.map(|list| list.columns(cohort).map(|columns| (list.name.clone(), columns))).transpose()?;
-        let engine = machine.engine()?;
-        machine.pool()?.install(|| {
-            let fold = Fold::new(cohort, &split, &fitting, &[model], Seed(fitting.seed), engine, stop)?;
-            Self::fit(cohort, &fold, model, strategy, list.as_ref())
-        })
-    }
-
     pub(crate) fn fit(
         cohort: &Cohort,
         fold: &Fold<'_>,

@@ -1,5 +1,6 @@
 //! From predictions and outcomes to metrics with intervals.
 
+mod columns;
 mod estimate;
 mod hazard_ratio;
 mod scorecard;

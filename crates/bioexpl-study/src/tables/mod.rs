@@ -15,7 +15,6 @@ use bioexpl_report::{
 };
 
 use self::entry::Entry;
-pub(crate) use self::omics::OmicsTested;
 use crate::arm::{Guide, name};
 use crate::error::Result;
 use crate::fit::Clinical;

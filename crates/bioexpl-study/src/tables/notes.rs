@@ -11,7 +11,6 @@ use super::entry::Entry;
 use crate::Study;
 use crate::arm::Arm;
 use crate::fit::explained_by_batches;
-use crate::study::modelled_rows;
 
 /// Batches that explain this share of the outcome take a noticeable part of its signal with them.
 const NOTABLE_BATCH_SHARE: f64 = 0.15;
@@ -94,7 +93,7 @@ pub(super) fn notes(study: &Study<'_>, entries: &[Entry]) -> Vec<NoteRow> {
 fn note_batches(study: &Study<'_>, add: &mut impl FnMut(&'static str, Option<usize>, String)) {
     let (cohort, samples) = (study.cohort, study.cohort.samples());
     add("features", None, "ComBat corrected each table for batches, from the training samples alone".into());
-    let share = explained_by_batches(cohort, &modelled_rows(cohort));
+    let share = explained_by_batches(cohort, &cohort.modelled_rows());
     if share >= NOTABLE_BATCH_SHARE {
         let note = format!(
             "the batches explain {:.0}% of the outcome, so ComBat removed part of its signal too",

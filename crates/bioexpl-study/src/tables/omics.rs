@@ -2,20 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bioexpl_data::Outcome;
 use bioexpl_metrics::mean;
 use bioexpl_multiomics::{GeneGraph, Part};
 use bioexpl_report::{
     CertaintyRow, ModalityRow, NoteRow, OmicsTables, PathwayProfileRow, PathwayRow, SubsetRow,
 };
-use ndarray::{Array1, ArrayView2, Axis};
-use serde::{Deserialize, Serialize};
+use ndarray::Array1;
 
 use super::entry::Entry;
 use super::to_places;
 use crate::error::Result;
-use crate::fit::{Ensemble, Fold};
-use crate::model::sum_blocks;
+use crate::omics_tested::{OmicsTested, strata};
 use crate::score::{Scorecard, class_names, main_metric};
 use crate::{Forecast, ModelKind, Study};
 
@@ -23,67 +20,6 @@ use crate::{Forecast, ModelKind, Study};
 const BANDS: usize = 5;
 /// This many pathways get a row for each class.
 const PROFILED: usize = 30;
-
-/// What BioGraphAI says of one split's test rows, besides its predictions.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct OmicsTested {
-    uncertainty: Vec<f64>,
-    /// The networks' share of the output; the rest is the linear path's.
-    network_share: f64,
-    /// Each modality's mean absolute attribution.
-    modalities: Vec<f32>,
-    /// Each pathway's, scaled to a mean of 1.
-    pathways: Vec<f32>,
-    /// For each of [`strata`]: each pathway's mean attribution, on that scale.
-    profiles: Vec<Vec<f32>>,
-}
-
-fn strata(outcome: &Outcome) -> Vec<String> {
-    match outcome {
-        Outcome::Classes(classes) => classes.names().to_vec(),
-        _ => vec!["lower predictions".into(), "higher predictions".into()],
-    }
-}
-
-impl OmicsTested {
-    pub fn new(
-        study: &Study<'_>,
-        split: usize,
-        fold: &Fold<'_>,
-        ensemble: &Ensemble,
-        contrast: ArrayView2<'_, f32>,
-        attributions: ArrayView2<'_, f32>,
-    ) -> Result<Option<Self>> {
-        let (graphs, outputs) = (&ensemble.graphs, &ensemble.scores.test);
-        if graphs.is_empty() {
-            return Ok(None);
-        }
-        let (inputs, cohort) = (fold.masked()?.test.view(), study.cohort);
-        let column_means =
-            |values: ndarray::Array2<f32>| values.sum_axis(Axis(0)) / values.nrows().max(1) as f32;
-        let by_pathway = graphs.pathway_attribution(inputs, contrast, fold.engine)?;
-        let by_pathway = &by_pathway / by_pathway.abs().mean().unwrap_or(0.0).max(f32::MIN_POSITIVE);
-        let stratum_of: Vec<usize> = match cohort.outcome().select(&study.splits[split].test) {
-            Outcome::Classes(classes) => classes.labels().to_vec(),
-            _ => {
-                let level = ensemble.scores.held_out.mean().unwrap_or(0.0);
-                outputs.iter().map(|&output| usize::from(output > level)).collect()
-            }
-        };
-        let profile = |stratum| {
-            let rows: Vec<usize> = (0..stratum_of.len()).filter(|&row| stratum_of[row] == stratum).collect();
-            column_means(by_pathway.select(Axis(0), &rows)).to_vec()
-        };
-        let widths = cohort.blocks().iter().map(|block| block.features().len());
-        Ok(Some(Self {
-            uncertainty: graphs.uncertainty(&fold.task, outputs.view(), inputs, fold.engine)?,
-            network_share: graphs.0.iter().map(|(weight, _)| f64::from(*weight)).sum(),
-            modalities: column_means(sum_blocks(attributions, widths).abs()).to_vec(),
-            pathways: column_means(by_pathway.abs()).to_vec(),
-            profiles: (0..strata(cohort.outcome()).len()).map(profile).collect(),
-        }))
-    }
-}
 
 fn kept_pathways(study: &Study<'_>) -> Vec<bioexpl_data::GeneList> {
     let (priors, fewest) = (study.cohort.priors(), study.settings.fitting.omics.min_pathway_genes);

@@ -7,7 +7,8 @@ use ndarray::{Array2, Axis, array, s};
 use crate::{outcomes, planted, settings, with_values};
 
 fn trained(cohort: &Cohort, list: Option<&GeneList>, model: Option<ModelKind>) -> TrainedModel {
-    train(cohort, list, model, None, &settings("--epochs 40").fitting, &Machine::default()).unwrap()
+    train(cohort, list, model, None, &settings("--epochs 40").fitting, &Machine::default(), &false.into())
+        .unwrap()
 }
 
 fn predict(model: &TrainedModel, block: Block, rescale: bool) -> Result<Forecast, StudyError> {
@@ -146,8 +147,14 @@ fn attributions_add_up_to_the_change_in_prediction() {
     for (cohort, kind) in [(survival, ModelKind::CoxNnet), (continuous, ModelKind::Mlp)] {
         let model = trained(&cohort, Some(&planted.informative), Some(kind));
         let samples = model.prepare(cohort.samples(), cohort.blocks(), false).unwrap();
-        let explanation =
-            model.explain(&samples, IntegratedGradients::default(), &Machine::default()).unwrap();
+        let explanation = model
+            .explain(
+                bioexpl_study::Level::Gene,
+                &samples,
+                IntegratedGradients::default(),
+                &Machine::default(),
+            )
+            .unwrap();
         let predictions = model.predict(&samples, &[]).unwrap().values;
         let change = |row: usize| f64::from(explanation.attributions.row(row).sum() - explanation.gaps[row]);
         for row in 1..80 {
@@ -166,7 +173,7 @@ fn training_ends_when_it_is_asked_to() {
     let (cohort, stop) = (planted(60, 100, 0).cohort, std::sync::atomic::AtomicBool::new(false));
     // Years of training, if nothing stopped it.
     let fitting = settings("--epochs 100000000000 --patience 0").fitting;
-    let train = || TrainedModel::train_until(&stop, &cohort, None, None, None, &fitting, &Machine::default());
+    let train = || train(&cohort, None, None, None, &fitting, &Machine::default(), &stop);
     std::thread::scope(|scope| {
         let training = scope.spawn(train);
         std::thread::sleep(std::time::Duration::from_millis(100));

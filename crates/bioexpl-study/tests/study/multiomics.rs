@@ -121,7 +121,7 @@ fn attributions_by_gene_and_by_modality_add_up_to_the_same_score() {
     let samples = model.prepare(cohort.samples(), cohort.blocks(), false).unwrap();
     let method = IntegratedGradients { steps: 8, ..IntegratedGradients::default() };
     let [genes, modalities, pathways] = [Level::Gene, Level::Modality, Level::Pathway]
-        .map(|level| model.explain_by(level, &samples, method, &Machine::default()).unwrap());
+        .map(|level| model.explain(level, &samples, method, &Machine::default()).unwrap());
     assert_eq!((genes.genes.len(), modalities.genes.len(), pathways.genes.len()), (200, 3, 10));
     for row in 0..60 {
         assert_abs_diff_eq!(
@@ -177,7 +177,7 @@ fn batches_that_go_with_the_outcome_are_noted_or_refused() {
         with_batches(&classes, &|row| planted.risk[row] > 1.0),
     ] {
         let settings = settings("--models ridge");
-        let trained = train(&cohort, None, None, None, &settings.fitting, &Machine::default());
+        let trained = train(&cohort, None, None, None, &settings.fitting, &Machine::default(), &false.into());
         for error in [Study::new(&cohort, &[], &settings).err(), trained.err()] {
             assert!(message(&error.unwrap()).starts_with("--batch: the batches explain 100%"));
         }

@@ -106,7 +106,7 @@ impl Explain {
     pub fn run(self) -> Result<()> {
         let (model, names, samples) = self.inputs.read()?;
         let method = IntegratedGradients { steps: self.steps, ..IntegratedGradients::default() };
-        let explanation = model.explain_by(self.by, &samples, method, &self.machine)?;
+        let explanation = model.explain(self.by, &samples, method, &self.machine)?;
         let header: &[&str] = match self.by {
             Level::Gene => &["sample", "gene", "attribution", "gap"],
             Level::Modality => &["sample", "modality", "attribution", "gap"],

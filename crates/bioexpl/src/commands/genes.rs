@@ -8,6 +8,7 @@ use bioexpl_report::words::counted;
 use bioexpl_report::{TableWriter, write_atomically};
 
 use super::fetch::Cache;
+use crate::formats::lines;
 use crate::output::{refuse_to_replace, say};
 
 /// List the genes that the Comparative Toxicogenomics Database links to diseases
@@ -55,9 +56,9 @@ impl Options {
                 say(format_args!("{name}: {}, {page}", counted(genes.len(), "gene")));
             }
             let genes: BTreeSet<&String> = diseases.iter().flat_map(|disease| &disease.genes).collect();
-            let list: String = genes.iter().map(|gene| format!("{gene}\n")).collect();
+            let list = lines(&genes);
             match &self.out {
-                None => io::stdout().write_all(list.as_bytes())?,
+                None => io::stdout().write_all(&list)?,
                 Some(out) => {
                     write_atomically(out, list)?;
                     say(format_args!("Wrote {} to {}", counted(genes.len(), "gene"), out.display()));

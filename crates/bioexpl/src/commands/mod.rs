@@ -15,6 +15,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use bioexpl_report::page::Page;
 use bioexpl_report::{Results, write_report};
 use clap::{CommandFactory, Subcommand};
 
@@ -63,7 +64,7 @@ impl Command {
             Self::Simulate(options) => options.run(),
             Self::Report { dir } => {
                 write_report(&Results::read(&dir)?, &dir)?;
-                say(format_args!("Report: {}", dir.join("report.html").display()));
+                say(format_args!("Report: {}", dir.join(Page::FILE).display()));
                 Ok(())
             }
             Self::Completions { shell } => {

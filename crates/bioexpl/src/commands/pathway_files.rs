@@ -1,12 +1,12 @@
 //! The files of `simulate multiomics`.
 
 use anyhow::Result;
+use bioexpl_data::Block;
 use bioexpl_data::simulate::PlantedPathways;
-use bioexpl_data::{Block, GeneList};
 use bioexpl_report::{Cell, TableWriter};
 use ndarray::Axis;
 
-use crate::output::{feature_table, outcome_table};
+use crate::formats::{feature_table, gmt, lines, outcome_table};
 
 /// Each file's name and contents. A patient who lacks a modality has no row in its table.
 pub fn pathway_files(
@@ -21,11 +21,6 @@ pub fn pathway_files(
         Ok((format!("{}.tsv", block.name()), feature_table(&names, &measured)?))
     };
     let mut files = cohort.blocks().iter().map(table).collect::<Result<Vec<_>>>()?;
-    let gmt = |sets: &[GeneList]| {
-        sets.iter()
-            .map(|set| format!("{}\tsimulated\t{}\n", set.name, set.genes.join("\t")))
-            .collect::<String>()
-    };
     let edges: String = priors.network.iter().map(|link| link.genes.join("\t") + "\n").collect();
     let classes = priors.markers.iter().map(|set| set.name.as_str());
     let mut soft_labels = TableWriter::new(Vec::new(), ["sample"].into_iter().chain(classes))?;
@@ -34,11 +29,11 @@ pub fn pathway_files(
     }
     let others = [
         ("labels.tsv", outcome_table(samples, cohort.outcome())?),
-        ("pathways.gmt", gmt(&priors.pathways).into()),
+        ("pathways.gmt", gmt(&priors.pathways, "simulated")),
         ("network.tsv", format!("gene1\tgene2\n{edges}").into()),
-        ("markers.gmt", gmt(&priors.markers).into()),
+        ("markers.gmt", gmt(&priors.markers, "simulated")),
         ("soft_labels.tsv", soft_labels.finish()?),
-        ("planted.txt", (planted.join("\n") + "\n").into()),
+        ("planted.txt", lines(planted)),
     ];
     files.extend(others.map(|(name, bytes)| (name.to_owned(), bytes)));
     Ok(files)

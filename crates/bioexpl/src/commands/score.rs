@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use bioexpl_io::{OutcomeRequest, read_scored};
+use bioexpl_report::page::Page;
 use bioexpl_report::{write_rows, write_validation};
 use bioexpl_study::{Machine, validate};
 
@@ -47,7 +48,7 @@ impl Options {
             "--covariates: `score` does not adjust for covariates; `study` does"
         );
         if let Some(dir) = &self.report {
-            refuse_to_replace(&[dir.join("report.html"), dir.join("figures")], self.force)?;
+            refuse_to_replace(&[dir.join(Page::FILE), dir.join(Page::FIGURES)], self.force)?;
         }
         let scored = read_scored(&self.predictions, &self.outcome)?;
         tell(&scored.notes);
@@ -65,7 +66,7 @@ impl Options {
         validation.notes.splice(..0, note_rows(&scored.notes));
         if let Some(dir) = &self.report {
             write_validation(&validation, dir)?;
-            say(format_args!("Report: {}", dir.join("report.html").display()));
+            say(format_args!("Report: {}", dir.join(Page::FILE).display()));
         }
         Ok(write_rows(io::stdout().lock(), &validation.metrics).map(drop)?)
     }

@@ -7,7 +7,8 @@ use bioexpl_io::{FeatureRequest, read_features};
 use clap::{Args, Subcommand, ValueEnum};
 
 use super::pathway_files::pathway_files;
-use crate::output::{feature_table, outcome_table, tell, write_files};
+use crate::formats::{feature_table, lines, outcome_table};
+use crate::output::{tell, write_files};
 
 /// Write a cohort whose truth is known: features.tsv, outcome.tsv and genes.txt
 #[derive(Args)]
@@ -130,7 +131,7 @@ impl Common {
             ("features.tsv", feature_table(cohort.samples(), &cohort.blocks()[0])?),
             ("outcome.tsv", outcome_table(cohort.samples(), cohort.outcome())?),
         ];
-        files.extend(lists.iter().map(|(name, list)| (*name, (list.genes.join("\n") + "\n").into_bytes())));
+        files.extend(lists.iter().map(|(name, list)| (*name, lines(&list.genes))));
         self.write_files(files)
     }
 

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use bioexpl_io::{CohortRequest, PriorRequest};
+use bioexpl_report::page::Page;
 use bioexpl_report::words::{counted, p_value, signed, significant};
 use bioexpl_report::{Results, SummaryRow, Verdict, write_rows};
 use bioexpl_study::{Destination, Machine, Settings, Shard, Study};
@@ -60,7 +61,7 @@ impl Options {
         };
         drop(progress);
         print(&results)?;
-        say(format_args!("Report: {}", self.destination.out.join("report.html").display()));
+        say(format_args!("Report: {}", self.destination.out.join(Page::FILE).display()));
         Ok(())
     }
 }

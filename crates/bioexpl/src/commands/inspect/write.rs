@@ -3,11 +3,13 @@
 use std::path::Path;
 
 use anyhow::Result;
-use bioexpl_data::{Cohort, CovariateValues, GeneList};
-use bioexpl_report::{Cell, TableWriter};
+use bioexpl_data::{Cohort, CovariateValues};
+use bioexpl_report::{Cell, named_table};
+use bioexpl_study::observed;
 
 use super::Found;
-use crate::output::{feature_table, outcome_table, write_files};
+use crate::formats::{feature_table, gmt, lines};
+use crate::output::write_files;
 
 impl Found<'_> {
     pub fn write(&self, folder: &Path, force: bool) -> Result<()> {
@@ -20,11 +22,10 @@ impl Found<'_> {
         if let Some(cohort) = self.cohort {
             files.push(("outcome.tsv".into(), clinical_table(cohort)?));
         }
-        let set = |list: &GeneList| format!("{}\tna\t{}\n", list.name, list.genes.join("\t"));
         match self.lists {
             [] => {}
-            [list] => files.push(("genes.txt".into(), (list.genes.join("\n") + "\n").into())),
-            lists => files.push(("genes.gmt".into(), lists.iter().map(set).collect::<String>().into())),
+            [list] => files.push(("genes.txt".into(), lines(&list.genes))),
+            lists => files.push(("genes.gmt".into(), gmt(lists, "na"))),
         }
         write_files(folder, files, force)
     }
@@ -33,7 +34,8 @@ impl Found<'_> {
 /// The outcome, then `patient` for the groups, `split`, `batch`, `subgroup` and the covariates, where there are any.
 fn clinical_table(cohort: &Cohort) -> Result<Vec<u8>> {
     let side = |&test: &bool| Cell::Text(if test { "test" } else { "train" });
-    let mut columns: Vec<(&str, Vec<Cell<'_>>)> = Vec::new();
+    let observed = observed(cohort.outcome());
+    let mut columns = observed.columns();
     // Under this name, the groups are found again without --group.
     columns.extend(
         cohort.groups().map(|groups| ("patient", groups.iter().map(|name| Cell::Text(name)).collect())),
@@ -54,22 +56,5 @@ fn clinical_table(cohort: &Cohort) -> Result<Vec<u8>> {
         };
         columns.push((&covariate.name, cells));
     }
-    let mut table =
-        TableWriter::new(Vec::new(), ["sample"].into_iter().chain(columns.iter().map(|column| column.0)))?;
-    for (row, sample) in cohort.samples().iter().enumerate() {
-        table.row([Cell::Text(sample)].into_iter().chain(columns.iter().map(|column| column.1[row])))?;
-    }
-    side_by_side(&outcome_table(cohort.samples(), cohort.outcome())?, &table.finish()?)
-}
-
-/// Two tables of the same samples as one, which names them once.
-fn side_by_side(left: &[u8], right: &[u8]) -> Result<Vec<u8>> {
-    let rows = |table| {
-        csv::ReaderBuilder::new().delimiter(b'\t').has_headers(false).from_reader(table).into_records()
-    };
-    let mut joined = csv::WriterBuilder::new().delimiter(b'\t').from_writer(Vec::new());
-    for (left, right) in rows(left).zip(rows(right)) {
-        joined.write_record(left?.iter().chain(right?.iter().skip(1)))?;
-    }
-    Ok(joined.into_inner()?)
+    Ok(named_table(cohort.samples(), &columns)?)
 }
