@@ -10,9 +10,6 @@ use xshell::Shell;
 use crate::setup::Device;
 use crate::{setup, workspace};
 
-/// The jobs that time the `bioexpl` binary.
-const COMMAND_JOBS: [&str; 7] = ["simulation", "cox-nnet", "deepsurv", "aesurv", "study", "threads", "scale"];
-
 #[derive(clap::Args)]
 #[command(
     after_help = "The peers are installed with pip on first use (several gigabytes), and cached. To use \
@@ -38,10 +35,15 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<()> {
     let (shell, on_gpu) = (Shell::new()?, options.device == Device::Cuda);
-    setup::run(on_gpu)?;
+    if on_gpu {
+        setup::run(true)?;
+    }
+    let [bioexpl, benches] = setup::build(&["--bins"], [("bioexpl", "bin"), ("benches", "bin")])?;
     let usual_threads = if on_gpu { thread::available_parallelism()? } else { NonZeroUsize::MIN };
-    let mut bench = workspace::cargo(&shell, "run")
-        .args(["--release", "--bin", "benches", "--"])
+    let mut bench = shell
+        .cmd(benches)
+        .arg("--bioexpl")
+        .arg(bioexpl)
         .args(&options.jobs)
         .args(options.sizes.iter().flat_map(|size| ["--size", size]))
         .args(["--threads", &options.threads.unwrap_or(usual_threads).to_string()])
@@ -51,9 +53,6 @@ pub fn run(options: &Options) -> Result<()> {
     if let Some(data) = options.data.clone().or_else(|| path_variable("BIOEXPL_DATA")) {
         ensure!(data.is_dir(), "{} is not a folder; check --data or BIOEXPL_DATA", data.display());
         bench = bench.arg("--data").arg(data);
-    }
-    if options.jobs.is_empty() || options.jobs.iter().any(|job| COMMAND_JOBS.contains(&job.as_str())) {
-        bench = bench.arg("--bioexpl").arg(setup::build_cli()?);
     }
     let python = path_variable("BIOEXPL_PEER_PYTHON").map_or_else(cached_peers, Ok)?;
     let status = process::Command::from(bench.arg("--python").arg(python)).status()?;

@@ -75,8 +75,10 @@ pub enum Block {
 /// A drawn chart with its caption.
 #[derive(Debug, Clone)]
 pub struct Figure {
-    name: String,
-    caption: String,
+    /// Its file's name, without `.svg`.
+    pub name: String,
+    /// The text under it.
+    pub caption: String,
     svg: String,
     wide: bool,
 }

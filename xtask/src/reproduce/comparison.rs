@@ -20,7 +20,7 @@ const RESULTS: &str = "results.tsv";
 const VERDICTS: &str = "verdicts.tsv";
 const MARKDOWN: &str = "report.md";
 /// What a reproduction writes beside its studies and figures.
-pub const FILES: [&str; 4] = [RESULTS, VERDICTS, MARKDOWN, "report.html"];
+pub const FILES: [&str; 4] = [RESULTS, VERDICTS, MARKDOWN, Page::FILE];
 
 /// A row of `fixtures/published/bioexpl.tsv`.
 #[derive(Debug, Deserialize)]

@@ -1,6 +1,6 @@
-//! A page's verdicts, text and tables as Markdown, for pasting into the docs.
+//! A page's verdicts, text, tables and figures as Markdown, for the docs.
 
-use bioexpl_report::page::{Block, Page, Table};
+use bioexpl_report::page::{Block, Figure, Page, Table};
 
 pub fn render(page: &Page) -> String {
     let verdicts = (page.findings.iter())
@@ -15,7 +15,10 @@ pub fn render(page: &Page) -> String {
         let blocks = section.blocks.iter().filter_map(|block| match block {
             Block::Text(text) => Some(escape(text)),
             Block::Table(cells) => Some(table(cells)),
-            Block::List(_) | Block::Figure(_) | Block::Genes(_) => None,
+            Block::Figure(Figure { name, caption, .. }) => {
+                Some(format!("![{name}]({}/{name}.svg)\n\n{}", Page::FIGURES, escape(caption)))
+            }
+            Block::List(_) | Block::Genes(_) => None,
         });
         paragraphs.extend([format!("## {}", section.title)].into_iter().chain(blocks));
     }

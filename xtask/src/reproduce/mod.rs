@@ -49,8 +49,8 @@ pub struct Options {
     /// [default folder: target/reproduce-data]
     #[arg(long)]
     download: bool,
-    /// Use the paper's 30 repeats
-    #[arg(long, conflicts_with = "repeats")]
+    /// Use the paper's 30 repeats. With --repeats, only the simulation does
+    #[arg(long)]
     full: bool,
     /// Repeats of five-fold cross-validation [default: 5 for the simulation, 2 for TCGA]
     #[arg(long, value_name = "N")]
@@ -58,7 +58,7 @@ pub struct Options {
     /// Threads for each study [default: every core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
-    /// Where results go. Studies already there are reused [default: target/reproduce]
+    /// Where results go. Studies that the same build left there are reused [default: target/reproduce]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 }
@@ -69,7 +69,7 @@ impl Options {
     }
 
     fn repeats(&self, few: usize) -> usize {
-        if self.full { PAPER_REPEATS } else { self.repeats.map_or(few, NonZeroUsize::get) }
+        self.repeats.map_or(if self.full { PAPER_REPEATS } else { few }, NonZeroUsize::get)
     }
 }
 
@@ -86,11 +86,12 @@ pub fn run(options: &Options) -> Result<()> {
     let cohorts = data.as_deref().map(tcga::find_cohorts).transpose()?;
     let out = options.out.clone().unwrap_or_else(|| workspace::root().join("target/reproduce"));
     check_destination(&out)?;
-    let studies = Studies::new(setup::build_cli()?, out.join(studies::FOLDER), options.threads);
+    let studies = Studies::new(setup::build_cli()?, &out, options.threads)?;
 
     let mut comparison = Comparison::new()?;
     if options.wants(Part::Simulation) {
-        let measured = simulation::measure(&studies, options.repeats(simulation::FEW_REPEATS))?;
+        let repeats = if options.full { PAPER_REPEATS } else { options.repeats(simulation::FEW_REPEATS) };
+        let measured = simulation::measure(&studies, repeats)?;
         simulation::compare(&measured, &mut comparison)?;
     }
     if let Some(cohorts) = &cohorts {
@@ -118,7 +119,7 @@ pub fn run(options: &Options) -> Result<()> {
             "For Tables 1 and 2 and Figure 3, add --download or --data DIR; docs/reproduction.md has its layout."
         );
     }
-    if options.repeats(0) < PAPER_REPEATS {
+    if !options.full && options.repeats(0) < PAPER_REPEATS {
         eprintln!("For the paper's {PAPER_REPEATS} repeats, use --full.");
     }
     Ok(())

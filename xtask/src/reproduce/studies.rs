@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hasher};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -33,8 +34,11 @@ pub struct Studies {
 }
 
 impl Studies {
-    pub fn new(program: PathBuf, folder: PathBuf, threads: Option<NonZeroUsize>) -> Self {
-        Self { program, folder, threads }
+    /// Each build of the `program` gets a folder of its own within `out`, since other code may give other results.
+    pub fn new(program: PathBuf, out: &Path, threads: Option<NonZeroUsize>) -> Result<Self> {
+        let mut build = DefaultHasher::new();
+        build.write(&fs::read(&program).with_context(|| format!("cannot read {}", program.display()))?);
+        Ok(Self { program, folder: out.join(FOLDER).join(format!("{:016x}", build.finish())), threads })
     }
 
     /// The place of something kept for a cohort.
@@ -123,4 +127,21 @@ fn execute_into(command: &mut Command, output: Stdio, log: &Path) -> Result<Reso
         fs::read_to_string(log)?.trim_end()
     );
     Ok(end.rusage)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn another_build_does_not_reuse_the_studies() -> Result<()> {
+        let out = tempfile::tempdir()?;
+        let folder = |build: &str| {
+            fs::write(out.path().join("bioexpl"), build)?;
+            Studies::new(out.path().join("bioexpl"), out.path(), None).map(|studies| studies.folder)
+        };
+        assert_eq!(folder("one")?, folder("one")?);
+        assert_ne!(folder("one")?, folder("two")?);
+        Ok(())
+    }
 }
