@@ -6,4 +6,4 @@ mod ranking;
 
 pub use integrated_gradients::{Attribution, AttributionError, IntegratedGradients, PathAverage, Target};
 pub use quadrature::Quadrature;
-pub use ranking::{FoldImportance, GeneMap, Ranked, rank, top_size};
+pub use ranking::{FoldImportance, GeneMap, Ranked, rank};

@@ -3,14 +3,10 @@
 use std::collections::BTreeMap;
 
 use bioexpl_data::Feature;
+use bioexpl_metrics::top_size;
 use ndarray::{Array1, Array2, ArrayView2};
 use pulp::Arch;
 use serde::{Deserialize, Serialize};
-
-/// How many genes count as the top of a ranking: 100, or a tenth of fewer than 1,000.
-pub fn top_size(genes: usize) -> usize {
-    genes.div_ceil(10).min(100)
-}
 
 /// Which genes each feature stands for. A feature that stands for none is ranked under its own name.
 #[derive(Debug, Clone)]

@@ -43,6 +43,7 @@ pub struct Cohort {
     blocks: Vec<Block>,
     outcome: Outcome,
     time_unit: Option<TimeUnit>,
+    endpoint: Option<String>,
     covariates: Vec<Covariate>,
     groups: Option<Vec<String>>,
     fixed_test: Option<Vec<bool>>,
@@ -70,6 +71,7 @@ impl Cohort {
             blocks,
             outcome,
             time_unit: None,
+            endpoint: None,
             covariates: Vec::new(),
             groups: None,
             fixed_test: None,
@@ -100,6 +102,11 @@ impl Cohort {
     /// States the unit of follow-up times.
     pub fn with_time_unit(self, time_unit: Option<TimeUnit>) -> Self {
         Self { time_unit, ..self }
+    }
+
+    /// Names the survival endpoint, such as `PFS`.
+    pub fn with_endpoint(self, endpoint: Option<String>) -> Self {
+        Self { endpoint, ..self }
     }
 
     /// Adds clinical variables.
@@ -170,6 +177,11 @@ impl Cohort {
     /// The unit of follow-up times, if known.
     pub fn time_unit(&self) -> Option<TimeUnit> {
         self.time_unit
+    }
+
+    /// The survival endpoint, if known.
+    pub fn endpoint(&self) -> Option<&str> {
+        self.endpoint.as_deref()
     }
 
     /// The clinical variables.

@@ -166,8 +166,7 @@ impl Scaler {
         if self.transforms.iter().fold(true, |raw, &transform| raw & (transform == Transform::Raw)) {
             return;
         }
-        let depth =
-            if self.transforms.first() == Some(&Transform::Counts) { self.depth(sample) } else { 1.0 };
+        let depth = if self.transforms.contains(&Transform::Counts) { self.depth(sample) } else { 1.0 };
         let parameters = self.transforms.iter().zip(self.reference.iter().zip(&self.spread));
         Arch::new().dispatch(
             #[inline(always)]

@@ -2,7 +2,7 @@
 
 use std::f32::consts::{FRAC_1_SQRT_2, LN_2};
 
-use ndarray::ArrayView2;
+use ndarray::{ArrayView2, aview_mut1};
 use serde::{Deserialize, Serialize};
 
 /// A table with at least this many graded columns is taken for one assay, on one scale.
@@ -65,11 +65,19 @@ impl Transform {
         let profile = |column: usize| Profile::of(rows.iter().map(|&row| values[[row, column]]));
         let stride = values.ncols().div_ceil(SAMPLED_COLUMNS).max(1);
         let graded: Vec<Profile> = (0..values.ncols()).step_by(stride).filter_map(profile).collect();
-        if graded.len() >= ASSAY_COLUMNS {
-            return vec![Self::for_assay(&graded); values.ncols()];
-        }
         let skewed = |column| profile(column).is_some_and(|profile| profile.skewness.abs() > 2.0);
-        (0..values.ncols()).map(|column| if skewed(column) { Self::Asinh } else { Self::Raw }).collect()
+        let alone = |column| if skewed(column) { Self::Asinh } else { Self::Raw };
+        if graded.len() < ASSAY_COLUMNS {
+            return (0..values.ncols()).map(alone).collect();
+        }
+        let shared = Self::for_assay(&graded);
+        let mut negative = vec![false; values.ncols()];
+        // A logarithm would erase a column that goes below zero, which may be one that was not looked at.
+        for &row in rows.iter().filter(|_| matches!(shared, Self::Log | Self::Counts)) {
+            aview_mut1(&mut negative)
+                .zip_mut_with(&values.row(row), |negative, &value| *negative |= value < 0.0);
+        }
+        (0..values.ncols()).map(|column| if negative[column] { alone(column) } else { shared }).collect()
     }
 
     fn for_assay(columns: &[Profile]) -> Self {

@@ -6,16 +6,19 @@ use std::path::PathBuf;
 use bioexpl_data::{Block, Feature, GeneList};
 
 use crate::error::{At, Cause, Result};
-use crate::features::{self, Clue, Identity, Known, Measurements, Recipe, Selection};
-use crate::formats::{self, Features};
+use crate::features::{self, Clue, Content, Identity, Known, Measurements, Origin, Recipe, Selection};
+use crate::formats::{self, Features, Owners};
 use crate::genes::{GeneTable, match_lists};
 use crate::groups::Names;
 use crate::limits::{FEATURES, SAMPLES};
 use crate::notes::{Log, Note, excerpt};
 use crate::outcome::{Records, Reserved};
 use crate::request::{CohortRequest, FeatureRequest, Missing};
-use crate::samples::Barcode;
+use crate::samples::{Barcode, counts_rows};
 use crate::source::Source;
+
+/// In fewer rows, a real feature could run 1, 2, 3 by chance.
+const FEWEST_COUNTED_ROWS: usize = 10;
 
 /// Features without an outcome.
 #[derive(Debug, Clone)]
@@ -49,13 +52,15 @@ pub(crate) fn read_with_patients(
     let mut selection = Selection::new(request, &mut log)?;
     let mut drafts = Vec::new();
     for (name, source) in sources(request)? {
-        let data = match formats::requested(request, &source, &name, &mut log)? {
+        let (features, owners) = formats::requested(request, &source, &name, &mut log)?;
+        let data = match features {
             Features::Table(matrix) => {
                 features::orient(matrix, known.as_ref().map_or(Clue::None, Clue::Features), &mut log)?
             }
             Features::Oriented(data) => data,
         };
-        let context = Context { identity: &identity, known: known.as_ref(), reserved: &Reserved::default() };
+        let context =
+            Context { identity: &identity, known: known.as_ref(), reserved: &Reserved::default(), owners };
         let mut draft = Draft::new(name, data, &context, &mut selection, &mut log)?;
         draft.rows = draft.data.samples.iter().cloned().collect();
         if known.is_none() {
@@ -127,6 +132,7 @@ pub(crate) struct Context<'a> {
     pub identity: &'a Identity,
     pub known: Option<&'a Known<'a>>,
     pub reserved: &'a Reserved,
+    pub owners: Owners,
 }
 
 /// A block whose features are settled but whose values are not yet copied.
@@ -136,6 +142,8 @@ pub(crate) struct Draft {
     pub recipes: Vec<Recipe>,
     /// From the name of each sample in use to its row of the values.
     pub rows: HashMap<String, usize>,
+    /// Whether the table has clinical columns besides its features.
+    is_clinical: bool,
 }
 
 impl Draft {
@@ -152,6 +160,12 @@ impl Draft {
         if let Some((sample, _)) = data.samples.iter().find(|(sample, _)| !seen.insert(sample)) {
             return Err(Cause::RepeatedSample(excerpt(sample)).at(file));
         }
+        if !context.owners.is_empty() {
+            data.patients = vec![None; data.values.nrows()];
+            data.samples
+                .iter()
+                .for_each(|(name, row)| data.patients[*row] = context.owners.get(name).cloned());
+        }
         context.identity.name(&mut data.columns, &file, log);
         if data.columns.is_empty() && !data.absent_is_zero {
             return Err(
@@ -162,11 +176,24 @@ impl Draft {
         if let Some(known) = context.known {
             known.restore_text(&mut data);
         }
+        let is_known = |name: &str| context.known.is_some_and(|known| known.has_column(name));
+        if data.samples.len() >= FEWEST_COUNTED_ROWS {
+            let counters = data.columns.extract_if(.., |column| {
+                let Content::Numbers(slot) = column.content else { return false };
+                counts_rows(data.samples.iter().map(|(_, row)| data.values[[*row, slot]]))
+                    && !is_known(&column.label.name)
+                    && !selection.names(&column.label)
+            });
+            let counters: Vec<String> = counters.map(|column| column.label.name).collect();
+            log.named(&file, &counters, "columns that count the rows are not features");
+        }
         let names: Vec<&str> = data.columns.iter().map(|column| column.label.name.as_str()).collect();
         let mut is_reserved = context.reserved.among(&names).into_iter();
         let reserved = data.columns.extract_if(.., |column| {
-            is_reserved.next() == Some(true)
-                && !context.known.is_some_and(|known| known.has_column(&column.label.name))
+            let name = &column.label.name;
+            let is_wanted =
+                || is_known(name) || selection.names(&column.label) && !context.reserved.is_used(name);
+            is_reserved.next() == Some(true) && !is_wanted()
         });
         let reserved: Vec<String> = reserved.map(|column| column.label.name).collect();
         if data.columns.is_empty() && !reserved.is_empty() {
@@ -179,14 +206,25 @@ impl Draft {
         if let Some(known) = context.known {
             recipes = known.respell(recipes, &data, log)?;
         }
-        Ok(Self { name, data, recipes, rows: HashMap::new() })
+        Ok(Self { name, data, recipes, rows: HashMap::new(), is_clinical: !reserved.is_empty() })
     }
 
     /// Sets aside the features that restate the outcome. `entries` pairs each entry of `records` with its row here.
-    pub fn drop_recodings(&mut self, records: &Records<'_>, entries: &[(usize, usize)], log: &mut Log) {
+    ///
+    /// In a table of measurements alone, a number that follows the outcome exactly is taken for a real marker.
+    pub fn drop_recodings(
+        &mut self,
+        records: &Records<'_>,
+        entries: &[(usize, usize)],
+        has_outcome: bool,
+        log: &mut Log,
+    ) {
+        let is_clinical = has_outcome || self.is_clinical;
+        let suspect = |recipe: &Recipe| is_clinical || matches!(recipe.from, Origin::Values(_));
         for (codes, ordered) in records.codings() {
             let outcome = entries.iter().map(|&(entry, row)| (codes[entry], row)).collect();
-            let dropped = features::drop_recodings(&mut self.recipes, &self.data.values, outcome, ordered);
+            let dropped =
+                features::drop_recodings(&mut self.recipes, &self.data.values, outcome, ordered, suspect);
             log.named(&self.data.file, &dropped, "columns that only recode the outcome are not features");
         }
     }
@@ -229,7 +267,7 @@ pub(crate) fn finish(
     let patient = |draft: &Draft, sample| draft.data.patients.get(*draft.rows.get(sample)?)?.clone();
     let patients =
         drafts.iter().map(|draft| samples.iter().map(|sample| patient(draft, sample)).collect()).collect();
-    let block = |Draft { name, data, recipes, rows }| {
+    let block = |Draft { name, data, recipes, rows, .. }| {
         let rows: Vec<Option<usize>> = samples.iter().map(|sample| rows.get(sample).copied()).collect();
         features::gather(name, recipes, &data.values, &rows, missing).at(&data.file)
     };

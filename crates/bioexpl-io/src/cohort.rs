@@ -12,11 +12,12 @@ use crate::features::{self, Clue, Identity, Measurements, Renaming, Selection};
 use crate::formats::{self, Features};
 use crate::genes::match_lists;
 use crate::groups::groups;
+use crate::names::names_rows;
 use crate::notes::{Log, Note};
 use crate::outcome::{Plan, Records};
 use crate::request::{CohortRequest, Missing};
-use crate::samples::{Barcode, Joined, join};
-use crate::text::Table;
+use crate::samples::{Barcode, Joined, counts_rows, is_unnamed, join};
+use crate::text::{Table, are_numbers};
 
 /// A cohort, and the account of how it was read.
 #[derive(Debug, Clone)]
@@ -45,11 +46,17 @@ pub fn read_cohort(request: &CohortRequest) -> Result<Loaded> {
     let mut ids = id_columns(&table, &plan.outcome_columns());
     let mut drafts = Vec::new();
     let shares_file: Vec<bool> = sources.iter().map(|(_, source)| source.same_as(&outcome_source)).collect();
+    let is_plain_number =
+        |column: usize| !names_rows(&table.header[column]) && are_numbers(&table.columns[column]);
+    if shares_file[0] && ids == [1] && is_unnamed(&table.header[0]) && is_plain_number(1) {
+        // Within one file row numbers are safe, and the whole numbers beside them may be a gene's counts.
+        ids = vec![0];
+    }
     for ((name, source), &shares_file) in sources.into_iter().zip(&shares_file) {
-        let features = formats::requested(&request.features, &source, &name, log)?;
+        let (features, owners) = formats::requested(&request.features, &source, &name, log)?;
         let (data, id) = align(features, shares_file, &mut table, &ids, log)?;
         ids = vec![id];
-        let context = Context { identity: &identity, known: None, reserved: &reserved };
+        let context = Context { identity: &identity, known: None, reserved: &reserved, owners };
         drafts.push(Draft::new(name, data, &context, &mut selection, log)?);
     }
     selection.check_used()?;
@@ -71,9 +78,7 @@ pub fn read_cohort(request: &CohortRequest) -> Result<Loaded> {
             let reasons: Vec<String> = reasons.map(|note| note.note.clone()).collect();
             return Err(Cause::Format(format!("no sample is left ({})", reasons.join("; "))).at(file));
         }
-        if shares_file {
-            draft.drop_recodings(&records, &entries, log);
-        }
+        draft.drop_recodings(&records, &entries, shares_file, log);
         draft.drop_missing(&request.features, log)?;
     }
     let (samples, blocks, patients) = blocks::finish(drafts, request.features.missing, log)?;
@@ -90,6 +95,7 @@ pub fn read_cohort(request: &CohortRequest) -> Result<Loaded> {
     let assemble = || {
         let mut cohort = Cohort::new(samples, blocks, outcome)?
             .with_time_unit(plan.time_unit)
+            .with_endpoint(plan.endpoint(&table))
             .with_missing_as_zero(request.features.missing == Missing::Zero);
         if let Some(groups) = groups {
             cohort = cohort.with_groups(groups)?;
@@ -132,9 +138,20 @@ fn align(
             Ok((features::orient(matrix, Clue::RowNumbers, log)?, table.header.len() - 1))
         }
         Features::Table(matrix) => {
-            let axes = features::sample_axes(&matrix);
+            let id_name = ids.first().map_or("", |&id| &table.header[id]);
+            let axes = features::sample_axes(&matrix, id_name);
             let lists: Vec<&[String]> = axes.iter().map(|(_, names)| &names[..]).collect();
             let (axis, id) = best_pair(&lists, &matrix.file, table, ids)?;
+            let cells = [&axes[axis].1, &table.columns[id]];
+            let counts =
+                |cells: &&Vec<String>| counts_rows(cells.iter().map(|cell| cell.parse().unwrap_or(f32::NAN)));
+            if is_unnamed(&table.header[id]) && cells[0].len() != cells[1].len() && cells.iter().all(counts) {
+                let message = format!(
+                    "only row numbers name its samples, and {} has another number of rows; give both a column of names",
+                    table.file
+                );
+                return Err(Cause::Format(message).at(&matrix.file));
+            }
             Ok((features::orient(matrix, Clue::SamplesIn(axes[axis].0), log)?, id))
         }
     }

@@ -9,7 +9,8 @@ pub(crate) const SAMPLE: &str = "sample sampleid samples samplename samplebarcod
      bcrsamplebarcode tumorsamplebarcode barcode geoaccession specimen specimenid";
 pub(crate) const PATIENT: &str = "patientid patient patients patientname patientbarcode bcrpatientbarcode \
      caseid casesubmitterid submitterid subject subjectid participant participantid donor donorid individual \
-     individualid usubjid";
+     individualid usubjid patientno patientnr patientnumber patientcode patientidentifier \
+     patid ptid pid mrn subjid subjectno subjectnumber subjectcode caseno casenumber person personid";
 /// Names that could head samples or features.
 pub(crate) const ANY_ID: &str = "id name index rowname rownames unnamed0";
 pub(crate) const SYMBOL: &str = "hugosymbol genesymbol symbol hgncsymbol approvedsymbol genename gene genes \

@@ -43,7 +43,8 @@ pub fn read_scored(predictions: &Path, request: &OutcomeRequest) -> Result<Score
         request,
         &mut log,
     )?;
-    let plan = Plan::new(&table, request, &mut log)?;
+    let endpoint = predicted.find("endpoint").and_then(|column| predicted.columns[column].first());
+    let plan = Plan::for_endpoint(&table, request, endpoint, &mut log)?;
 
     let mut own_ids = id_columns(&predicted, &[]);
     own_ids.extend(own_ids.is_empty().then_some(0));

@@ -41,7 +41,7 @@ pub use kaplan_meier::{KaplanMeier, KaplanMeierStep};
 pub use log_rank::{LogRank, log_rank};
 pub use multiplicity::{benjamini_hochberg, holm};
 pub use probabilities::{log_loss, macro_auc};
-pub use ranks::ranks;
+pub use ranks::{ranks, top_size};
 pub use regression::{mse, r_squared};
 pub use roc::{Roc, RocPoint, auc, average_precision};
 pub use summary::{mean, median, quantile, standard_deviation, standard_error};

@@ -58,3 +58,8 @@ pub fn ranks(values: &[f64]) -> Result<Vec<f64>> {
     check_finite("value", values)?;
     Ok(Ranking::new(values).doubled_ranks().into_iter().map(|doubled| doubled as f64 / 2.0).collect())
 }
+
+/// How many genes count as the top of a ranking: 100, or a tenth of fewer than 1,000.
+pub fn top_size(genes: usize) -> usize {
+    genes.div_ceil(10).min(100)
+}

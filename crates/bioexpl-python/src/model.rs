@@ -14,6 +14,8 @@ use crate::call::{Table, exception, in_memory, interruptible, parse};
 
 #[derive(clap::Args)]
 struct Applying {
+    #[arg(long)]
+    rows: usize,
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     by: Level,
     #[arg(long, default_value_t = IntegratedGradients::default().steps)]
@@ -39,16 +41,18 @@ impl Model {
     ) -> Applied<T> {
         let (mut options, model): (Applying, _) = (parse(arguments)?, Arc::clone(&self.0));
         options.samples.features.in_memory = in_memory(tables);
-        let rows = options.samples.features.in_memory.first().map_or(0, |(_, table)| table.samples.len());
         interruptible(
             py,
             || Ok(()),
             move |_| {
-                let (names, samples) = options.samples.read(&model, |_| ())?;
+                let mut notes = Vec::new();
+                let (names, samples) = options.samples.read(&model, |told| {
+                    notes.extend(told.iter().filter(|note| note.count.is_some()).map(ToString::to_string));
+                })?;
                 // Python pairs the results with its rows by position.
-                ensure!(names.len() == rows, "{} of the rows have no value at all", rows - names.len());
+                ensure!(names.len() == options.rows, "some of the rows have no value at all");
                 let result = work(&model, &samples, &options)?;
-                Ok((samples.notes, result))
+                Ok(([notes, samples.notes].concat(), result))
             },
         )
     }

@@ -228,3 +228,35 @@ def test_several_tables_are_studied_with_pathways(tmp_path, monkeypatch):
     results = bioexpl.study(tables, "labels.tsv", pathways="pathways.gmt", repeats=1, folds=3, epochs=3)
     assert set(results.summary["model"]) == {"biographai", "ridge"}
     assert len(results.others["pathway_importance"]) > 0
+
+
+def test_filtered_frames_are_joined_by_their_column_of_names(cohort):
+    features, outcome, _ = cohort
+    options = {"models": "ridge", "repeats": 1, "progress": False}
+    expected = bioexpl.study(features.iloc[5:], outcome, **options).summary
+    for names in (features.index, range(1000, 1090)):
+        x, y = (frame.set_axis(names).rename_axis("code") for frame in (features, outcome))
+        x, y = x.reset_index().iloc[list(range(5, 90))], y[::-1].reset_index().sample(frac=1, random_state=0)
+        pd.testing.assert_frame_equal(bioexpl.study(x, y, **options).summary, expected)
+
+
+def test_a_model_with_a_text_column_predicts_and_warns_of_a_new_category(cohort):
+    features, outcome, _ = cohort
+    frame = features.assign(site=["north", "south"] * 45)
+    model = bioexpl.SurvivalModel("ridge").fit(frame, outcome)
+    assert model.predict(frame).shape == (90,)
+    with pytest.warns(UserWarning, match="training never saw"):
+        model.predict(frame.assign(site=["north", "east"] * 45))
+
+
+def test_classes_are_text_in_every_table(cohort):
+    features, outcome, _ = cohort
+    results = bioexpl.study(features, outcome.event.rename("label"), models="ridge", repeats=1)
+    assert set(results.others["outcome"].label) == {"0", "1"} >= set(results.predictions.prediction)
+
+
+def test_a_flag_for_censoring_is_not_an_event():
+    frame = pd.DataFrame({"months": [1.0, 2.0], "censored": [True, False]})
+    with pytest.raises(ValueError, match="call them 'time' and 'event'"):
+        bioexpl.metrics.c_index(frame, [2, 1])
+    assert bioexpl.metrics.c_index(frame.rename(columns={"censored": "dead"}), [2, 1]) == 1

@@ -124,6 +124,9 @@ pub enum Verdict {
     Unclear,
 }
 
+/// With fewer random lists, (1 + lists as good) / (1 + lists) cannot fall to 0.05.
+pub const FEWEST_DECISIVE_LISTS: usize = 19;
+
 /// `random_lists.tsv`: the primary arm on the first repeat's folds, guided by one list.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the fields are the table's columns")]

@@ -31,11 +31,13 @@ pub enum StudyError {
     #[error("the model has format {found}, and this bioexpl reads up to format {known}; upgrade bioexpl")]
     NewerModel { found: u64, known: u64 },
     #[error(
-        "{absent} of the model's {needed} features in {block:?} are absent ({examples}); train with --shared-with \
+        "{count} are absent from {block:?} ({examples}); train with --shared-with \
          this file, or match the names with --gene-table or --feature-map"
     )]
-    MostlyAbsent { block: String, absent: usize, needed: usize, examples: String },
-    #[error("sample {0:?} has no value for any of the model's features; remove it from the file")]
+    MostlyAbsent { block: String, count: String, examples: String },
+    #[error(
+        "sample {0:?} has no value for nine tenths or more of the model's features; remove it from the file"
+    )]
     EmptySample(String),
     #[error(
         "the values in {block:?} are not on the model's scale: {evidence}; give them as in training, or add \

@@ -33,7 +33,7 @@ impl Provenance {
     }
 
     /// Each file's path and SHA-256.
-    pub(crate) fn checksums(&self) -> Result<toml::Table> {
+    pub fn checksums(&self) -> Result<toml::Table> {
         let mut checksums = toml::Table::new();
         for path in self.files.iter().filter(|path| path.is_file()) {
             let mut digest = Sha256::new();

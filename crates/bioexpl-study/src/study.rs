@@ -9,7 +9,7 @@ use bioexpl_report::Results;
 
 use crate::arm::{Arm, Guide, check_model, check_strategy, usual_model};
 use crate::error::{Result, require};
-use crate::fit::{Fold, check_batches, check_priors};
+use crate::fit::{Fold, check_batches, check_covariates, check_priors};
 use crate::score::usual_times;
 use crate::settings::ascending;
 use crate::{Machine, ModelKind, Progress, Settings, Strategy, TrainedModel, tables};
@@ -61,6 +61,7 @@ impl<'a> Study<'a> {
         settings.fitting = settings.fitting.resolved(cohort, splits[0].train.len())?;
         let rows = cohort.modelled_rows();
         check_batches(cohort, &rows)?;
+        check_covariates(cohort)?;
         settings.times = resolve_times(cohort, &settings.times)?;
         let arms = arms(cohort, lists.len(), &mut settings)?;
         let of_first = |arm: &Arm| arm.model == settings.models[0] && arm.guide == Guide::Curated(0);

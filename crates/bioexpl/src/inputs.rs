@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use bioexpl_data::Feature;
 use bioexpl_io::{
-    CohortRequest, FeatureRequest, Loaded, Note, PriorRequest, read_batches, read_cohort_with_priors,
-    read_features,
+    CohortRequest, FeatureRequest, Loaded, Missing, Note, PriorRequest, read_batches,
+    read_cohort_with_priors, read_features,
 };
 use bioexpl_report::NoteRow;
 use bioexpl_study::{ModelKind, NewSamples, Provenance, TrainedModel};
@@ -61,7 +61,16 @@ impl SampleRequest {
         tell: impl FnOnce(&[Note]),
     ) -> Result<(Vec<String>, NewSamples)> {
         let known: Vec<Feature> = model.features().cloned().collect();
-        let loaded = read_features(&self.features, &known)?;
+        let mut request = self.features.clone();
+        if let ([table], [name]) = (&mut request.features[..], &model.tables()[..]) {
+            // The name chooses among the data of a study or a GDC folder.
+            table.name.get_or_insert_with(|| (*name).into());
+        }
+        if model.missing_is_zero() {
+            // Only the reader can tell an empty row from a sample that a table lacks.
+            request.missing = Missing::Zero;
+        }
+        let loaded = read_features(&request, &known)?;
         tell(&loaded.notes);
         let batches = match (&self.clinical, &self.batch) {
             (Some(path), Some(column)) => read_batches(path, column, &loaded.samples)?,

@@ -1,8 +1,9 @@
 //! From attributions to genes.
 
 use approx::assert_abs_diff_eq;
-use bioexpl_attribution::{FoldImportance, GeneMap, rank, top_size};
+use bioexpl_attribution::{FoldImportance, GeneMap, rank};
 use bioexpl_data::Feature;
+use bioexpl_metrics::top_size;
 use ndarray::{Array1, array};
 
 #[test]

@@ -119,3 +119,21 @@ fn counts_stay_counts_when_a_repeated_gene_was_averaged() {
     counts[[3, 0]] += 0.5;
     assert_eq!(fitted(&counts, 40, None).0.scalers[0].transforms(), [Transform::Counts; 60]);
 }
+
+#[test]
+fn a_negative_column_among_abundances_is_not_erased() {
+    for column in [0, 1] {
+        let mut values = (normal(40, 600, 0) + 6.0).exp();
+        let score = normal(40, 1, 1).column(0).mapv(|value| value - 9.0);
+        values.column_mut(column).assign(&score);
+        assert!(correlation(fitted(&values, 40, None).1.column(column), score.view()) > 0.95);
+    }
+}
+
+#[test]
+fn a_row_that_is_not_there_is_an_error() {
+    let (values, absent) = (normal(4, 3, 0), Some(DataError::NoSuchRow { row: 4, rows: 4 }));
+    let blocks = [block(values.clone())];
+    assert_eq!(Preprocessor::fit(&blocks, &[0, 4], |_| None).err(), absent);
+    assert_eq!(fitted(&values, 4, None).0.apply(&blocks, &[4]).err(), absent);
+}

@@ -34,9 +34,21 @@ fn sample_columns(matrix: &Matrix) -> Vec<(usize, Vec<String>)> {
 }
 
 /// Every place where the samples could be named, best first, with the names there. `None` is the header.
-pub(crate) fn sample_axes(matrix: &Matrix) -> Vec<(Option<usize>, Vec<String>)> {
+///
+/// `id_name` heads the outcome's names. Numbers under that name are no feature, and come before any row numbers.
+pub(crate) fn sample_axes(matrix: &Matrix, id_name: &str) -> Vec<(Option<usize>, Vec<String>)> {
     let mut axes: Vec<_> =
         sample_columns(matrix).into_iter().map(|(column, cells)| (Some(column), cells)).collect();
+    if !samples::is_unnamed(id_name)
+        && let Some(column) = matrix.header.iter().position(|name| name.eq_ignore_ascii_case(id_name))
+        && axes.iter().all(|axis| axis.0 != Some(column))
+        && !matrix.labels.contains_key(&column)
+    {
+        // Longer numbers lost digits when they were read as values, and could pass for another sample's.
+        let is_exact =
+            matrix.values.column(column).iter().all(|&value| value.is_nan() || value < 16_777_216.0);
+        axes = vec![(Some(column), if is_exact { matrix.text(column) } else { Vec::new() })];
+    }
     if axes.is_empty() {
         axes.push((Some(0), matrix.text(0)));
     }

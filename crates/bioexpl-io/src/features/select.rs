@@ -87,6 +87,11 @@ impl Selection {
         }
     }
 
+    /// Whether `--keep` has this very name, and not just a pattern that it fits.
+    pub fn names(&self, label: &Label) -> bool {
+        !self.keep.names.is_empty() && self.keep.names.contains_key(&gene_key(&label.name))
+    }
+
     /// Refuses a name that matched nothing: a mistyped `--drop` would leave the column in.
     pub fn check_used(&self) -> Result<()> {
         for Choice { option, values, .. } in [&self.keep, &self.drop] {

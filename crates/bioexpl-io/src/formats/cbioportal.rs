@@ -2,12 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{rows, siblings};
+use super::{Owners, rows, siblings};
 use crate::error::{Cause, Result};
 use crate::notes::{Log, first_of};
 use crate::source::Source;
 use crate::text::Table;
-use crate::text::cell::{is_one_of, key};
+use crate::text::cell::{is_missing, is_one_of, key};
 
 /// For each kind of data, in order of preference: what a block may be called, and the words in its file's name.
 const KINDS: [(&str, &str); 6] = [
@@ -41,10 +41,30 @@ fn is_clinical(file: &Source) -> bool {
     file.name().starts_with("data_") && has_word(file, "clinical") && !has_word(file, "supp")
 }
 
+fn is_profile(source: &Source) -> bool {
+    source.name().starts_with("data_") && !source.path.is_dir() && !is_clinical(source)
+}
+
+/// Each sample's patient, if the file is one of a study's. `members` are the study's, where they are known.
+pub(super) fn patients(source: &Source, members: Option<&[Source]>, log: &mut Log) -> Result<Owners> {
+    let beside = if members.is_none() && is_profile(source) { siblings(source)? } else { Vec::new() };
+    let Some(file) = members.unwrap_or(&beside).iter().find(|file| is_sample_file(file)) else {
+        return Ok(Owners::new());
+    };
+    let table = Table::read(rows(file, log)?, |_, _| true)?;
+    let columns = table.find("sampleid").zip(table.find("patientid"));
+    let pairs = columns
+        .iter()
+        .flat_map(|&(sample, patient)| table.columns[sample].iter().zip(&table.columns[patient]));
+    Ok(pairs
+        .filter(|(_, patient)| !is_missing(patient))
+        .map(|(sample, patient)| (sample.clone(), patient.clone()))
+        .collect())
+}
+
 /// Where a file's outcome is: in the study's table of patients if the file belongs to one, or else in itself.
 pub(crate) fn outcome_beside(source: &Source) -> Result<Source> {
-    let is_profile = source.name().starts_with("data_") && !source.path.is_dir() && !is_clinical(source);
-    let siblings = if is_profile { siblings(source)? } else { Vec::new() };
+    let siblings = if is_profile(source) { siblings(source)? } else { Vec::new() };
     Ok(siblings.into_iter().find(is_patient_file).unwrap_or_else(|| source.clone()))
 }
 

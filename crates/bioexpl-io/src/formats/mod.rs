@@ -34,6 +34,9 @@ pub(crate) enum Features {
     Oriented(Measurements),
 }
 
+/// The patient of each sample that a study names.
+pub(crate) type Owners = std::collections::HashMap<String, String>;
+
 /// The text of a file, a sheet or a member of an archive.
 pub(crate) fn lines(source: &Source, log: &mut Log) -> Result<Lines> {
     match open(source, log)? {
@@ -67,26 +70,31 @@ fn sample_rows(mut lines: Lines, log: &mut Log) -> Result<Rows> {
 }
 
 /// One of a request's tables, from memory or from its file.
+///
+/// `block` is the name that the user gave the table. It chooses among the data of a study or a GDC folder.
 pub(crate) fn requested(
     request: &FeatureRequest,
     source: &Source,
     block: &str,
     log: &mut Log,
-) -> Result<Features> {
-    match request.in_memory.iter().find(|(path, _)| *path == source.path) {
-        Some((_, table)) => memory::features(source, table).map(Features::Oriented),
-        None => features(source, block, log),
+) -> Result<(Features, Owners)> {
+    if let Some((_, table)) = request.in_memory.iter().find(|(path, _)| *path == source.path) {
+        return Ok((Features::Oriented(memory::features(source, table)?), Owners::new()));
+    }
+    match open(source, log)? {
+        Opened::Bundle(members) if cbioportal::is_study(&members) => {
+            let profile = cbioportal::profile(source, &members, block, log)?;
+            let features = features(open(profile, log)?, profile, block, log)?;
+            Ok((features, cbioportal::patients(source, Some(&members), log)?))
+        }
+        opened => Ok((features(opened, source, block, log)?, cbioportal::patients(source, None, log)?)),
     }
 }
 
-/// `block` is the name that the user gave the table. It chooses among the data of a study or a GDC folder.
-fn features(source: &Source, block: &str, log: &mut Log) -> Result<Features> {
-    let mut lines = match open(source, log)? {
+fn features(opened: Opened, source: &Source, block: &str, log: &mut Log) -> Result<Features> {
+    let mut lines = match opened {
         Opened::Text(lines) => lines,
         Opened::Hdf5 => return described(h5ad::features(source, log)?, source),
-        Opened::Bundle(members) if cbioportal::is_study(&members) => {
-            return features(cbioportal::profile(source, &members, block, log)?, block, log);
-        }
         Opened::Bundle(members) => return gdc::folder(source, &members, block, log).map(Features::Oriented),
     };
     if geo::is_soft(&mut lines)? {

@@ -2,7 +2,10 @@
 
 use bioexpl_data::TimeUnit;
 
-use super::vocabulary::{self, DAYS_TO_CONTACT, DAYS_TO_DEATH, LABEL, Part, Reserved, SPLIT, TARGET, role};
+use super::vocabulary::{
+    self, DAYS_TO_CONTACT, DAYS_TO_DEATH, LABEL, Part, Reserved, SPLIT, TARGET, endpoint_of, in_each_unit,
+    role,
+};
 use crate::error::{Cause, Result};
 use crate::notes::{Log, first_of};
 use crate::request::OutcomeRequest;
@@ -12,8 +15,8 @@ use crate::text::{Table, are_numbers, cell};
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Time {
     Column(usize),
-    /// As in TCGA's clinical files: one column for the dead, and one for the living.
-    DeathOrContact(usize, usize),
+    /// As in TCGA's clinical files: one column for those with the event, and one for the others.
+    EventOrContact(usize, usize, TimeUnit),
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -59,9 +62,9 @@ impl Plan {
             Task::Survival { time: Time::Column(time), event } => {
                 format!("survival, with time from {:?}{said} and status from {:?}", name(time), name(event))
             }
-            Task::Survival { time: Time::DeathOrContact(death, contact), event } => format!(
-                "survival, with time from {:?} for the dead and {:?} for the living{said}, and status from {:?}",
-                name(death),
+            Task::Survival { time: Time::EventOrContact(until_event, contact, _), event } => format!(
+                "survival, with time from {:?} for events and {:?} for the others{said}, and status from {:?}",
+                name(until_event),
                 name(contact),
                 name(event)
             ),
@@ -72,12 +75,37 @@ impl Plan {
         Ok(Self { task, split, group, time_unit })
     }
 
+    /// A survival endpoint's short name, such as `OS`, if its columns have one.
+    pub fn endpoint(&self, table: &Table) -> Option<String> {
+        let Task::Survival { time, event } = self.task else { return None };
+        let (Time::Column(time) | Time::EventOrContact(time, ..)) = time;
+        let names = [event, time].map(|column| endpoint_of(&table.header[column]));
+        names.into_iter().find(|name| !name.is_empty()).map(str::to_uppercase)
+    }
+
+    /// As [`Self::new`], for predictions of `endpoint`. Unless the user chose, no other endpoint will do.
+    pub fn for_endpoint(
+        table: &Table,
+        request: &OutcomeRequest,
+        endpoint: Option<&String>,
+        log: &mut Log,
+    ) -> Result<Self> {
+        let OutcomeRequest { time, event, label, target, .. } = request;
+        let chosen = [time, event, label, target, &request.endpoint].iter().any(|name| name.is_some());
+        let Some(endpoint) = endpoint.filter(|_| !chosen) else { return Self::new(table, request, log) };
+        let same = OutcomeRequest { endpoint: Some(endpoint.clone()), ..request.clone() };
+        Self::new(table, &same, log).or_else(|absent| {
+            let plan = Self::new(table, request, log)?;
+            if plan.endpoint(table).is_none_or(|found| found == *endpoint) { Ok(plan) } else { Err(absent) }
+        })
+    }
+
     /// The columns of the outcome itself.
     pub fn outcome_columns(&self) -> Vec<usize> {
         match self.task {
             Task::Survival { time: Time::Column(time), event } => vec![time, event],
-            Task::Survival { time: Time::DeathOrContact(death, contact), event } => {
-                vec![death, contact, event]
+            Task::Survival { time: Time::EventOrContact(until_event, contact, _), event } => {
+                vec![until_event, contact, event]
             }
             Task::Classes(column) | Task::Continuous(column) => vec![column],
         }
@@ -175,7 +203,7 @@ fn survival(table: &Table, request: &OutcomeRequest, log: &mut Log) -> Result<Op
     let time = request.time.as_ref().map(|name| table.named(name, "--time")).transpose()?;
     let event = request.event.as_ref().map(|name| table.named(name, "--event")).transpose()?;
     if let (Some(time), Some(event)) = (time, event) {
-        return Ok(Some(Task::Survival { time: Time::Column(time), event }));
+        return Ok(Some(Task::Survival { time: completed(table, time), event }));
     }
     let mut endpoints: Vec<Endpoint> =
         vocabulary::endpoints().map(|name| Endpoint::find(table, name)).collect();
@@ -217,11 +245,14 @@ fn survival(table: &Table, request: &OutcomeRequest, log: &mut Log) -> Result<Op
     };
 
     let vital = table.find("vitalstatus");
-    let two_columns = table.find(DAYS_TO_DEATH).zip(table.find(DAYS_TO_CONTACT));
-    if let (None, Some((death, contact)), Some(event)) = (time, two_columns, event.or(vital))
+    let mut until_death = in_each_unit(DAYS_TO_DEATH).into_iter().zip(in_each_unit(DAYS_TO_CONTACT));
+    let two_columns = until_death
+        .find_map(|((death, unit), (contact, _))| Some((table.find(&death)?, table.find(&contact)?, unit)));
+    if let (None, Some((death, contact, unit)), Some(event)) = (time, two_columns, event.or(vital))
+        && matches!(endpoint_of(&table.header[event]), "" | "os")
         && chosen.is_none_or(|endpoint| endpoint.times.iter().all(|&column| column == contact))
     {
-        return Ok(Some(Task::Survival { time: Time::DeathOrContact(death, contact), event }));
+        return Ok(Some(Task::Survival { time: Time::EventOrContact(death, contact, unit), event }));
     }
     let Some(chosen) = chosen else { return Ok(None) };
     let time = if time.is_some() { time } else { table.only(&chosen.times, "--time")? };
@@ -230,15 +261,32 @@ fn survival(table: &Table, request: &OutcomeRequest, log: &mut Log) -> Result<Op
     if !others.is_empty() {
         log.decided("outcome", format!("other endpoints, for --endpoint: {}", others.join(", ")));
     }
-    Ok(time.zip(event).map(|(time, event)| Task::Survival { time: Time::Column(time), event }))
+    Ok(time.zip(event).map(|(time, event)| Task::Survival { time: completed(table, time), event }))
+}
+
+/// A column such as `days_to_recurrence` has gaps for those without the event, whose time is their last contact.
+fn completed(table: &Table, time: usize) -> Time {
+    let (key, has_gaps) = (
+        cell::key(&table.header[time]),
+        table.columns[time].iter().any(|text| cell::is_missing_number(text)),
+    );
+    let paired = in_each_unit(DAYS_TO_CONTACT).into_iter().find_map(|(contact, unit)| {
+        let contact = table.find(&contact).filter(|_| !cell::is_one_of(&key, &contact))?;
+        (has_gaps && key.starts_with(&format!("{}to", unit.name())))
+            .then_some(Time::EventOrContact(time, contact, unit))
+    });
+    paired.unwrap_or(Time::Column(time))
 }
 
 /// The unit in the column's name, or in a column such as Xena's `OS.unit`, or that the user gave.
 fn unit(table: &Table, time: Time, given: Option<TimeUnit>) -> Result<Option<TimeUnit>> {
-    let Time::Column(column) = time else { return Ok(Some(TimeUnit::Days)) };
+    let (column, paired) = match time {
+        Time::Column(column) => (column, None),
+        Time::EventOrContact(column, _, unit) => (column, Some(unit)),
+    };
     let name = &table.header[column];
     let key = cell::key(name);
-    let mut stated: Vec<TimeUnit> = vocabulary::time_unit(name).into_iter().collect();
+    let mut stated: Vec<TimeUnit> = paired.or(vocabulary::time_unit(name)).into_iter().collect();
     if let Some(units) = table.find(&format!("{key}unit {}unit", key.trim_end_matches("time"))) {
         stated.extend(table.columns[units].iter().filter_map(|cell| vocabulary::time_unit(cell)));
     }

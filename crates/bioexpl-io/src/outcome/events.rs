@@ -6,7 +6,7 @@ use super::vocabulary::may_be_inverted;
 use crate::error::{Cause, Result};
 use crate::notes::{Log, first_of};
 use crate::text::Table;
-use crate::text::cell::{is_missing, is_one_of, key, level_key};
+use crate::text::cell::{is_one_of, is_unknown, key, level_key};
 use crate::text::number::Style;
 
 const EVENT: &str = "dead deceased died death expired event relapse relapsed recurred recurrence progressed \
@@ -39,7 +39,7 @@ pub(super) fn events(
 ) -> Result<Vec<Option<bool>>> {
     let cells = rows.iter().map(|&row| table.columns[column][row].as_str());
     let cells: Vec<Option<&str>> =
-        cells.map(|text| (!is_missing(text) && !is_one_of(text, "unknown unk -")).then_some(text)).collect();
+        cells.map(|text| (!is_unknown(text) && text != "-").then_some(text)).collect();
     let values = || first_of(cells.iter().flatten().collect::<BTreeSet<_>>(), 10);
     let place = format!("{}, column {:?}", table.file, table.header[column]);
     if !given.is_empty() {

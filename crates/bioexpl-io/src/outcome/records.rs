@@ -179,17 +179,20 @@ fn values(
         Task::Survival { time, event } => {
             let (if_event, if_censored) = match time {
                 Time::Column(column) => (column, column),
-                Time::DeathOrContact(death, contact) => (death, contact),
+                Time::EventOrContact(until_event, contact, _) => (until_event, contact),
             };
             let times = [table.numbers(if_censored, rows)?, table.numbers(if_event, rows)?];
             let events = events(table, event, rows, &request.event_value, log)?;
+            check_gaps(&events, &times)
+                .at(format_args!("{}, column {:?}", table.file, table.header[if_event]))?;
             let value = |(index, event): (usize, Option<bool>)| {
                 Some(Value::Survival(present(times[usize::from(event?)][index])?, event?))
             };
             events.into_iter().enumerate().map(value).collect()
         }
         Task::Classes(column) => {
-            let cells: Vec<&String> = rows.iter().map(|&row| &table.columns[column][row]).collect();
+            let cells = rows.iter().map(|&row| table.columns[column][row].as_str());
+            let cells: Vec<&str> = cells.map(|text| if cell::is_unknown(text) { "" } else { text }).collect();
             let (classes, replaced) = cell::levels(&cells);
             log.named("outcome", &replaced, "spellings of a class merged");
             classes.into_iter().map(|class| class.map(Value::Class)).collect()
@@ -200,4 +203,21 @@ fn values(
             .map(|number| present(number).map(Value::Number))
             .collect(),
     })
+}
+
+/// Refuses times that are missing mostly for one status, since dropping those rows would bias every result.
+fn check_gaps(events: &[Option<bool>], times: &[Vec<f64>; 2]) -> Result<(), Cause> {
+    let [censored, with_event] = [false, true].map(|status| {
+        let own = times[usize::from(status)].iter().zip(events).filter(|(_, event)| **event == Some(status));
+        (own.clone().filter(|(time, _)| time.is_nan()).count(), own.count())
+    });
+    for (who, (gaps, rows), other) in [("without", censored, with_event), ("with", with_event, censored)] {
+        if gaps >= 5 && 2 * gaps > rows && 5 * other.0 < other.1 {
+            return Err(Cause::Format(format!(
+                "{gaps} of the {rows} patients {who} the event have no time, unlike the others; give everyone's \
+                 follow-up in one column, and name it with --time"
+            )));
+        }
+    }
+    Ok(())
 }

@@ -32,7 +32,7 @@ const TIME: &str = "time duration timetoevent tte eventtime t";
 const EVENT: &str = "event status ind indicator eventstatus eventobserved observed fustat stat death dead died \
      deceased deathevent vitalstatus e censored censor censoring censorship cens alive";
 /// Status columns in which a 1 could mean either thing.
-const INVERTED: [&str; 3] = ["cens", "alive", "living"];
+const INVERTED: [&str; 6] = ["cens", "alive", "living", "survive", "survivor", "noevent"];
 
 pub(super) const DAYS_TO_DEATH: &str = "daystodeath deathdaysto";
 pub(super) const DAYS_TO_CONTACT: &str =
@@ -44,6 +44,10 @@ pub(super) const SPLIT: &str = "split partition traintest";
 /// Parts of names that reveal how a patient fared, as do the days to anything after diagnosis.
 const REVEALING: &str = "death deceased vital survival followup lastcontact lastknownalive recurr relapse \
      progression newtumorevent tumorstatus cancerstatus censor timeto outcome";
+
+/// Phrases in which those words are about cells, as in the names of pathways and signatures.
+const BIOLOGY: &str =
+    "celldeath cellsurvival cellcycle deathreceptor deathdomain neurondeath programmeddeath";
 
 /// What a column says about an endpoint.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -82,7 +86,8 @@ pub(super) fn role(name: &str) -> Option<Role> {
     let punctuated = name.contains(['.', '_', ' ', '-']);
     STEMS.iter().find_map(|&(endpoint, stem)| {
         let rest = key.strip_prefix(stem).or_else(|| key.strip_suffix(stem))?;
-        if rest.len() == 1 && !(punctuated || stem.is_empty() && !gene_like) || name == "MOS" {
+        if rest.len() == 1 && !(punctuated || stem.is_empty() && !gene_like) || matches!(name, "MOS" | "Mos")
+        {
             return None;
         }
         let unit = UNITS.iter().flat_map(|(words, _)| words.split(' ')).find_map(|unit| {
@@ -122,6 +127,19 @@ pub(crate) fn time_unit(name: &str) -> Option<TimeUnit> {
     UNITS.iter().find(|(words, _)| mentions(words)).map(|&(_, unit)| unit)
 }
 
+/// Some keys of days, in each unit.
+pub(super) fn in_each_unit(keys: &str) -> [(String, TimeUnit); 3] {
+    UNITS.map(|(_, unit)| (keys.replace("days", unit.name()), unit))
+}
+
+/// The endpoint that a status column belongs to; empty for a plain `event`.
+pub(super) fn endpoint_of(status: &str) -> &'static str {
+    match role(status).map_or("", |role| role.endpoint) {
+        "" if is_one_of(&key(status), "vitalstatus death dead died deceased deathevent") => "os",
+        endpoint => endpoint,
+    }
+}
+
 pub(super) fn may_be_inverted(name: &str) -> bool {
     let key = key(name);
     // In a widely shared copy of METABRIC, an `overall_survival` of 1 means alive.
@@ -134,9 +152,10 @@ pub(crate) fn may_matter(name: &str) -> bool {
         return false;
     }
     let key = key(name);
+    let mentions = |parts: &str| parts.split(' ').any(|part| key.contains(part));
     role(name).is_some()
         || [LABEL, TARGET, SPLIT, "fold"].iter().any(|keys| is_one_of(&key, keys))
-        || key.len() > 4 && REVEALING.split(' ').any(|part| key.contains(part)) && !name.contains('|')
+        || key.len() > 4 && mentions(REVEALING) && !mentions(BIOLOGY) && !name.contains('|')
         || key.starts_with("daysto") && !key.contains("birth") && !key.contains("diagnosis")
         || name.split_once(['.', '_', ' ']).is_some_and(|(first, _)| endpoint_name(first).is_some())
 }
@@ -180,6 +199,10 @@ impl Reserved {
         Self { used: used.into_iter().map(|name| key(name)).collect() }
     }
 
+    pub fn is_used(&self, name: &str) -> bool {
+        self.used.contains(&key(name))
+    }
+
     /// Which of a table's names are in use, or are the siblings of an outcome.
     pub fn among(&self, names: &[&str]) -> Vec<bool> {
         let parts: HashSet<&str> = (names.iter().filter_map(|name| role(name)))
@@ -190,11 +213,7 @@ impl Reserved {
         let is_gene = |name: &str| name.eq_ignore_ascii_case("EFS") && !parts.contains("efs") || name == "Y";
         names
             .iter()
-            .map(|name| {
-                self.used.contains(&key(name))
-                    || may_matter(name) && !is_gene(name)
-                    || is_numbered_outcome(name)
-            })
+            .map(|name| self.is_used(name) || may_matter(name) && !is_gene(name) || is_numbered_outcome(name))
             .collect()
     }
 }

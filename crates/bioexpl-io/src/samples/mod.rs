@@ -5,7 +5,7 @@ mod column;
 mod join;
 
 pub(crate) use barcode::Barcode;
-pub(crate) use column::{candidates, is_named, overlap, search_keys};
+pub(crate) use column::{candidates, counts_rows, is_named, is_unnamed, overlap, search_keys};
 pub(crate) use join::{Joined, Roster, join};
 
 /// What survives when R, pandas or a spreadsheet rewrites a name: `x1.a` for `1-A`, `7` for `007`.

@@ -55,6 +55,11 @@ pub(crate) fn is_missing(text: &str) -> bool {
         }
 }
 
+/// Whether the cell says that an outcome is not known. For a covariate, that can be a category.
+pub(crate) fn is_unknown(text: &str) -> bool {
+    is_missing(text) || is_one_of(text, "unknown unk")
+}
+
 /// Whether the cell marks a missing number. Among words, `None` and `-` are categories.
 pub(crate) fn is_missing_number(text: &str) -> bool {
     is_missing(text) || is_one_of(text, "none - – — --- unknown unk nd n.d.")

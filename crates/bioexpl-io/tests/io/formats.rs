@@ -46,6 +46,11 @@ fn a_cbioportal_study_is_read_from_a_folder_an_archive_or_single_files() {
         assert_eq!(values(&loaded), "TP53 10 20 30");
         assert_eq!(survival(&loaded), "A-T1 1; B-T1 2+; B-T2 2+");
         assert_eq!(loaded.cohort.groups().unwrap(), ["A", "B", "B"]);
+        let labels = folder.write("labels.csv", "sample,label\nA-T1,a\nB-T1,b\nB-T2,b\n");
+        for features in [study.clone(), study.join("data_mrna_seq_v2_rsem.txt")] {
+            let loaded = read_cohort(&request(features, Some(labels.clone()))).unwrap();
+            assert_eq!(loaded.cohort.groups().unwrap(), ["A", "B", "B"]);
+        }
 
         let mut single = request(study.join("data_mutations.txt"), None);
         assert_eq!(values(&read_cohort(&single).unwrap()), "TERT 0 0 1 0; TP53 1 0 0 0");

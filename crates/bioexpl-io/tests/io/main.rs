@@ -5,6 +5,7 @@ mod cases;
 mod fetch;
 mod formats;
 mod genes;
+mod leaks;
 mod limits;
 mod outcomes;
 mod priors;

@@ -85,14 +85,18 @@ class _Estimator(BaseEstimator):
     def _inputs(self, x: ArrayLike, rescale: bool, **more: object) -> Iterator[Inputs]:
         check_is_fitted(self)
         reading = {"gene_table", "feature_map", "missing"}
-        options = {name: value for name, value in (self.options or {}).items() if name in reading}
+        options = {
+            name: value for name, value in (self.options or {}).items() if name.replace("-", "_") in reading
+        }
         tables, samples = _parts(x, self.batch)
         if self.batch is not None and not rescale:
             options |= {"clinical": samples, "batch": "batch"}
         with TemporaryDirectory() as folder:
             inputs = Inputs(folder)
             inputs.add_features(tables)
-            inputs.add_options({"rescale": rescale, "threads": self.threads, **options, **more})
+            inputs.add_options(
+                {"rows": len(samples), "rescale": rescale, "threads": self.threads, **options, **more}
+            )
             yield inputs
 
     def _predict(

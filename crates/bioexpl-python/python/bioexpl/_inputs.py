@@ -23,6 +23,35 @@ GeneList: TypeAlias = File | Iterable[str]
 Genes: TypeAlias = GeneList | Mapping[str, GeneList]
 
 
+def _is_positional(frame: pd.DataFrame) -> bool:
+    """Whether the index is a default one, or what filtering and sorting leave of that."""
+    return frame.index.name is None and pd.api.types.is_integer_dtype(frame.index)
+
+
+def by_shared_column(features: Features, outcome: pd.DataFrame) -> tuple[Features, pd.DataFrame]:
+    """Indexes frames by a column of names that they all have, where their own indexes are only positions."""
+    tables = list(features.values()) if isinstance(features, Mapping) else [features]
+    frames = [table for table in (outcome, *tables) if isinstance(table, pd.DataFrame)]
+
+    def names_samples(frame: pd.DataFrame, name: object) -> bool:
+        if not _is_positional(frame) or list(frame.columns).count(name) != 1 or not frame[name].is_unique:
+            return False
+        is_first_number = name == outcome.columns[0] and pd.api.types.is_integer_dtype(frame[name])
+        return is_first_number or pd.api.types.is_string_dtype(frame[name])
+
+    shared = (name for name in outcome if all(names_samples(frame, name) for frame in frames))
+    name = next(shared, None) if len(frames) > 1 else None
+    if name is None:
+        return features, outcome
+
+    def indexed(table: Table) -> Table:
+        return table.set_index(name) if isinstance(table, pd.DataFrame) else table
+
+    if isinstance(features, Mapping):
+        return {key: indexed(table) for key, table in features.items()}, outcome.set_index(name)
+    return indexed(features), outcome.set_index(name)
+
+
 class Inputs:
     """Numeric tables are passed in memory; other frames and gene lists as files in the private `folder`."""
 
@@ -65,9 +94,7 @@ class Inputs:
     def _write(self, name: str, frame: pd.DataFrame) -> Path:
         # A default index is only positions. Where the first column names the samples, it must not compete.
         first = frame.iloc[:, 0]
-        named = (
-            isinstance(frame.index, pd.RangeIndex) and first.is_unique and pd.api.types.is_string_dtype(first)
-        )
+        named = _is_positional(frame) and first.is_unique and pd.api.types.is_string_dtype(first)
         path = self._path(f"{name}.tsv")
         frame.to_csv(path, sep="\t", index=not named, index_label=frame.index.name or "sample", na_rep="NA")
         return path

@@ -9,9 +9,22 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from . import _native
-from ._inputs import Features, File, Genes, Inputs
+from ._inputs import Features, File, Genes, Inputs, by_shared_column
 
-_TEXT_COLUMNS = ("model", "strategy", "list", "sample", "gene", "against", "subject", "note")
+_TEXT_COLUMNS = {
+    "model",
+    "strategy",
+    "list",
+    "sample",
+    "gene",
+    "against",
+    "subject",
+    "note",
+    "label",
+    "pathway",
+    "modality",
+    "subset",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,8 +66,11 @@ class Results:
 
 def _read_table(path: Path) -> pd.DataFrame:
     header = pd.read_csv(path, sep="\t", nrows=0).columns
-    has_classes = any(name.startswith("probability_") for name in header)
-    text = [name for name in header if name in _TEXT_COLUMNS or (name == "prediction" and has_classes)]
+    text = [name for name in header if name in _TEXT_COLUMNS]
+    if any(name.startswith("probability_") for name in header):
+        text.append("prediction")
+    if path.stem == "pathway_profiles":
+        text.append("patients")
     table = pd.read_csv(
         path,
         sep="\t",
@@ -90,6 +106,8 @@ def study(
     """
     if outcome is None:
         outcome = features if isinstance(features, pd.DataFrame) else getattr(features, "obs", None)
+    elif isinstance(outcome, pd.DataFrame):
+        features, outcome = by_shared_column(features, outcome)
     shown = False
 
     def show(percent: int) -> None:

@@ -13,6 +13,8 @@ from . import _native
 
 __all__ = ["brier", "c_index", "dynamic_auc", "uno_c"]
 
+_EVENT_NAMES = {"event", "status", "observed", "death", "dead", "died"}
+
 
 def _vector(values: ArrayLike) -> NDArray[np.float64]:
     vector = np.require(values, np.float64, "CA")
@@ -29,7 +31,9 @@ def _survival(y: ArrayLike) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
         time, event = table[by_word["time"]], table[by_word["event"]]
     elif len(names) == 2:
         event, time = sorted((table[name] for name in names), key=lambda column: column.dtype != bool)
-        if event.dtype != bool:
+        # scikit-survival's arrays always hold the event. In a frame, True could as well mean censored.
+        is_event = not hasattr(table, "columns") or str(event.name).lower() in _EVENT_NAMES
+        if event.dtype != bool or not is_event:
             raise ValueError(f"cannot tell time from event in {names}; call them 'time' and 'event'")
     elif table.ndim == 2 and table.shape[1] == 2:
         time, event = table.T

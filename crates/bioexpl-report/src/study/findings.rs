@@ -7,10 +7,8 @@ use crate::performance::performance;
 use crate::words::{
     capitalised, counted, estimate, interval, listed, metric_name, number, p_value, signed, strategy_name,
 };
-use crate::{ComparisonRow, MetricRow, Observed, Results, Verdict};
+use crate::{ComparisonRow, FEWEST_DECISIVE_LISTS, MetricRow, Observed, Results, Verdict};
 
-/// With fewer random lists, (1 + lists as good) / (1 + lists) cannot fall to 0.05.
-const FEWEST_DECISIVE_LISTS: usize = 19;
 const NO_LIST: &str = "No gene list was given. Add one with --genes.";
 
 pub(super) fn findings(results: &Results, tested: &Observed) -> Vec<Finding> {

@@ -107,6 +107,7 @@ impl Ranking {
 impl Results {
     /// How many genes count as the top: see [`ImportanceRow::stability`].
     pub(super) fn top_genes(&self) -> usize {
-        (self.description.features / 10).clamp(1, 100)
+        let first = self.importance.first().map(|row| arm!(row));
+        bioexpl_metrics::top_size(self.importance.iter().filter(|row| Some(arm!(row)) == first).count())
     }
 }

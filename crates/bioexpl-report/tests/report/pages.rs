@@ -242,3 +242,11 @@ fn a_validation_says_when_predicted_survival_is_off() {
         assert!(answer(&html(&dir), "right on average?").contains(expected));
     }
 }
+
+#[test]
+fn the_top_of_a_ranking_is_a_tenth_of_its_genes() {
+    let mut results = study(Task::Survival, 255, "curated", &[]);
+    // As with three tables of the same genes.
+    results.description.features *= 3;
+    assert!(draw("top", &results).0.contains("The top 26 hold"));
+}

@@ -1,12 +1,12 @@
 //! The model of the clinical covariates, alone and combined with another model.
 
-use bioexpl_data::{Cohort, Preprocessor, Split, encode_covariates};
+use bioexpl_data::{Cohort, CovariateValues, Preprocessor, Split, encode_covariates};
 use bioexpl_linear::{Emphasis, Inputs, Problem, Ridge, tune_ridge};
 use bioexpl_nn::Network;
 use ndarray::{Array2, Axis, concatenate};
 
 use super::{Ensemble, Fold, Scores};
-use crate::error::Result;
+use crate::error::{Result, require};
 
 /// Tuned ridge regression on the covariates.
 pub(crate) struct Clinical {
@@ -50,4 +50,21 @@ impl Clinical {
         let model = Network::from(Ridge::new(&problem, &rows)?.fit(penalty)?);
         Ok(Scores { held_out: model.predict(held_out.view())?, test: model.predict(test.view())? })
     }
+}
+
+/// Refuses covariates that most samples lack altogether, since any model would beat those.
+pub(crate) fn check_covariates(cohort: &Cohort) -> Result<()> {
+    let has_any = |&row: &usize| {
+        cohort.covariates().iter().any(|covariate| match &covariate.values {
+            CovariateValues::Numbers(numbers) => !numbers[row].is_nan(),
+            CovariateValues::Levels(levels) => levels[row].is_some(),
+        })
+    };
+    let samples = cohort.samples().len();
+    let known = (0..samples).filter(has_any).count();
+    let cause = format!(
+        "only {known} of the {samples} samples have any of them, too few for a fair comparison; leave out the \
+         covariates, or the samples that lack them"
+    );
+    require(cohort.covariates().is_empty() || 2 * known >= samples, "--covariates", cause)
 }

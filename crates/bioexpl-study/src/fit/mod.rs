@@ -14,7 +14,7 @@ mod standardise;
 mod strategy;
 
 pub(crate) use candidate::{Candidate, fit_together};
-pub(crate) use clinical::Clinical;
+pub(crate) use clinical::{Clinical, check_covariates};
 pub(crate) use committee::{Committee, Member};
 pub(crate) use confounding::{check_batches, explained_by_batches};
 pub(crate) use dense::weights_per_input;

@@ -1,5 +1,6 @@
 //! A trained model, for use on new samples.
 
+mod coverage;
 mod file;
 mod new_samples;
 mod scale;
@@ -36,7 +37,7 @@ struct About {
     strategy: Strategy,
     list: Option<String>,
     blocks: Vec<KnownBlock>,
-    /// Whether the model was trained with `--missing zero`.
+    /// Whether the model was trained with `--missing zero`. Format 1 may lack it.
     #[serde(default)]
     missing_is_zero: bool,
     preprocessor: Preprocessor,
@@ -44,6 +45,7 @@ struct About {
     combat: Vec<ComBat>,
     readout: Readout,
     time_unit: Option<TimeUnit>,
+    endpoint: Option<String>,
     times: Vec<f64>,
 }
 
@@ -109,6 +111,21 @@ impl TrainedModel {
     /// The unit of those times, if known.
     pub fn time_unit(&self) -> Option<TimeUnit> {
         self.about.time_unit
+    }
+
+    /// For survival: the endpoint, such as `PFS`, if the training outcome named one.
+    pub fn endpoint(&self) -> Option<&str> {
+        self.about.endpoint.as_deref()
+    }
+
+    /// The names of its tables.
+    pub fn tables(&self) -> Vec<&str> {
+        self.about.blocks.iter().map(|block| block.name.as_str()).collect()
+    }
+
+    /// Whether it was trained with missing values read as 0.
+    pub fn missing_is_zero(&self) -> bool {
+        self.about.missing_is_zero
     }
 
     /// Predicts each sample, and for survival its chance of surviving each of `times`.

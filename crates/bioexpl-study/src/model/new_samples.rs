@@ -57,55 +57,20 @@ impl TrainedModel {
             format!("it needs at least {FEWEST_TO_RESCALE} samples, and there are {}", samples.len()),
         )?;
 
-        let mut used = self.used_features().into_iter();
         let (mut aligned, mut notes) = (Vec::new(), Vec::new());
-        let (mut lacking, mut needed) = (vec![0_usize; samples.len()], 0);
         for (known, source) in self.about.blocks.iter().zip(self.sources(blocks)?) {
             let zeroed = source
                 .filter(|_| self.about.missing_is_zero)
                 .map(|source| with_zeros(source, blocks.len() > 1));
             let zeroed = zeroed.transpose()?;
-            let block =
-                Block::aligned(&known.name, &known.features, zeroed.as_ref().or(source), samples.len())?;
-            let used: Vec<usize> = used
-                .by_ref()
-                .take(known.features.len())
-                .enumerate()
-                .filter(|(_, used)| *used)
-                .map(|(at, _)| at)
-                .collect();
-            let mut present = vec![false; known.features.len()];
-            for (lacking, values) in lacking.iter_mut().zip(block.values().rows()) {
-                *lacking += used.iter().filter(|&&column| values[column].is_nan()).count();
-                present.iter_mut().zip(values).for_each(|(present, value)| *present |= !value.is_nan());
-            }
-            needed += used.len();
-            let absent: Vec<&str> = used
-                .iter()
-                .filter(|&&column| !present[column])
-                .map(|&column| &*known.features[column].name)
-                .collect();
-            let (block_name, examples) = (known.name.clone(), listed(absent.iter().copied()));
-            // A model of several tables was trained to do without one.
-            if 2 * absent.len() > used.len() && (present.contains(&true) || self.about.blocks.len() == 1) {
-                return Err(StudyError::MostlyAbsent {
-                    block: block_name,
-                    absent: absent.len(),
-                    needed: used.len(),
-                    examples,
-                });
-            }
-            if !absent.is_empty() {
-                let share = 100.0 * absent.len() as f64 / used.len() as f64;
-                let count = format!("{} of the model's {} features ({share:.1}%)", absent.len(), used.len());
-                let fate = if self.graphs.is_empty() { "count as the training mean" } else { "are masked" };
-                notes.push(format!("{block_name}: {count} are absent and {fate}: {examples}"));
-            }
-            aligned.push(block);
+            aligned.push(Block::aligned(
+                &known.name,
+                &known.features,
+                zeroed.as_ref().or(source),
+                samples.len(),
+            )?);
         }
-        if let Some(row) = lacking.iter().position(|&lacking| needed > 0 && lacking == needed) {
-            return Err(StudyError::EmptySample(samples[row].clone()));
-        }
+        let missing = self.check_coverage(samples, &aligned, &mut notes)?;
 
         let rows: Vec<usize> = (0..samples.len()).collect();
         let new = Rows { blocks: &aligned, samples, batches, rows: &rows };
@@ -144,25 +109,7 @@ impl TrainedModel {
                 listed(uncorrected)
             ));
         }
-        Ok(NewSamples {
-            inputs,
-            missing: lacking.iter().map(|&lacking| lacking as f64 / needed.max(1) as f64).collect(),
-            notes,
-        })
-    }
-
-    /// Whether each feature has any weight. A sparse or filtered model needs few.
-    fn used_features(&self) -> Vec<bool> {
-        let mut used = vec![false; self.features().count()];
-        for member in &self.committee.members {
-            for (used, weights) in used.iter_mut().zip(member.network.input_weights().rows()) {
-                *used = *used || weights.iter().any(|&weight| weight != 0.0);
-            }
-        }
-        for (_, graph) in &self.graphs.0 {
-            used.iter_mut().zip(graph.structure().scales()).for_each(|(used, &scale)| *used |= scale != 0.0);
-        }
-        used
+        Ok(NewSamples { inputs, missing, notes })
     }
 
     /// The new table for each of the model's. Tables of one cohort share gene names, so with several only names tell.
@@ -171,7 +118,7 @@ impl TrainedModel {
         if let ([_], [only]) = (&known[..], blocks) {
             return Ok(vec![Some(only)]);
         }
-        let names: Vec<&str> = known.iter().map(|block| block.name.as_str()).collect();
+        let names = self.tables();
         for name in blocks.iter().map(Block::name) {
             let cause = format!(
                 "the model has no table called {name:?}; give each as NAME=PATH, from {}",

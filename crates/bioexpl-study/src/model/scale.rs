@@ -53,11 +53,12 @@ impl UsualScale {
         if block.features().len() < ASSAY_FEATURES {
             // One patient can be extreme in one feature, but not most of a cohort.
             let limit = if samples.len() >= COHORT_SAMPLES { 5.0 } else { 100.0 };
-            return block.features().iter().zip(z_scores.columns()).find_map(|(feature, z_scores)| {
+            let outlying = block.features().iter().zip(z_scores.columns()).find_map(|(feature, z_scores)| {
                 distance(z_scores)
                     .filter(|&distance| distance > limit)
                     .map(|distance| far(format!("the typical {:?}", feature.name), distance))
             });
+            return outlying.or_else(|| collapse(&z_scores));
         }
 
         let distances: Vec<f32> =
@@ -78,10 +79,13 @@ impl UsualScale {
         {
             return Some(far(format!("the typical value of sample {sample:?}"), distance));
         }
-        // Features that are mostly one value, such as mutations, do not vary in a small cohort.
-        let spread =
-            median(z_scores.columns().into_iter().filter_map(spread).filter(|&spread| spread > 1e-5))?;
-        (spread < 0.25)
-            .then(|| format!("the typical feature varies {spread:.2} times as much as in training"))
+        collapse(&z_scores)
     }
+}
+
+/// The evidence, if the features hardly vary, as logarithms do beside the values that they were taken of.
+fn collapse(z_scores: &Array2<f32>) -> Option<String> {
+    // Features that are mostly one value, such as mutations, do not vary in a small cohort.
+    let spread = median(z_scores.columns().into_iter().filter_map(spread).filter(|&spread| spread > 1e-5))?;
+    (spread < 0.25).then(|| format!("the typical feature varies {spread:.2} times as much as in training"))
 }

@@ -73,6 +73,7 @@ impl TrainedModel {
             combat: fold.combat.clone(),
             readout,
             time_unit: cohort.time_unit(),
+            endpoint: cohort.endpoint().map(str::to_owned),
             times: Vec::new(),
         };
         let mut trained = Self { about, committee: ensemble.on_features(fold)?, graphs: ensemble.graphs };

@@ -26,6 +26,15 @@ impl Columns<'_> {
         self.columns.iter().filter_map(move |column| Some((time(&column.0)?, column)))
     }
 
+    /// Refuses what `predict` wrote for classes or numbers, which would pass for log risks.
+    pub fn check_are_risks(&self) -> Result<()> {
+        let has_risks = self.find("risk_group").is_some() || self.survival_columns().next().is_some();
+        let has_classes = self.columns.iter().any(|(name, _)| name.starts_with("probability_"));
+        let cause = "the predictions are of classes or numbers, and the outcome that was found is survival; name \
+                     theirs with --label or --target";
+        require(has_risks || !has_classes && self.find("missing_share").is_none(), "--outcome", cause)
+    }
+
     fn parse<T>(
         &self,
         (name, cells): &(String, Vec<String>),

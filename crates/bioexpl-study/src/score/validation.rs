@@ -48,18 +48,19 @@ pub fn validate(
                 Some(to),
             )
         }
-        (_, None, Some(unit)) => {
-            note(format!(
-                "follow-up is taken to be in the predictions' {}; --time-unit says otherwise",
-                unit.name()
-            ));
-            (None, Some(unit))
+        (Outcome::Survival(_), None, Some(unit)) if table.survival_columns().next().is_some() => {
+            let cause =
+                format!("the predictions are in {}, and the outcome does not say its unit", unit.name());
+            return Err(StudyError::Setting { flag: "--time-unit", cause });
         }
         _ => (None, time_unit),
     };
     let outcome = converted.as_ref().unwrap_or(outcome);
     let (chosen, positive) = (positive.is_some(), positive_class(outcome, positive)?);
     let is_survival = matches!(outcome, Outcome::Survival(_));
+    if is_survival {
+        table.check_are_risks()?;
+    }
     require(is_survival || times.is_empty(), "--times", "it needs a survival outcome")?;
     require(times.iter().all(|time| time.is_finite()), "--times", "each must be a number")?;
     let given: Vec<f64> = table.survival_columns().map(|(time, _)| time).filter(|_| is_survival).collect();

@@ -1,7 +1,7 @@
 //! The curated list beside matched random ones.
 
-use bioexpl_attribution::{rank, top_size};
-use bioexpl_metrics::{mean, quantile};
+use bioexpl_attribution::rank;
+use bioexpl_metrics::{mean, quantile, top_size};
 use bioexpl_report::{ComparisonRow, RandomListRow, Verdict};
 
 use super::comparisons::{SIGNIFICANT, direction};

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use bioexpl_data::ComBat;
-use bioexpl_report::NoteRow;
 use bioexpl_report::words::{counted, listed};
+use bioexpl_report::{FEWEST_DECISIVE_LISTS, NoteRow};
 
 use super::comparisons::SIGNIFICANT;
 use super::entry::Entry;
@@ -59,11 +59,10 @@ pub(super) fn notes(study: &Study<'_>, entries: &[Entry]) -> Vec<NoteRow> {
         add("models", None, note);
     }
     let draws = study.settings.random_lists;
-    if draws > 0 && 1.0 / (1 + draws) as f64 > SIGNIFICANT {
+    if (1..FEWEST_DECISIVE_LISTS).contains(&draws) {
         let note = format!(
-            "with {}, no list can be clearly better than random: p cannot reach {SIGNIFICANT}; raise --random-lists to {} or more",
+            "with {}, no list can be clearly better than random: p cannot reach {SIGNIFICANT}; raise --random-lists to {FEWEST_DECISIVE_LISTS} or more",
             counted(draws, "random list"),
-            SIGNIFICANT.recip() - 1.0
         );
         add("models", None, note);
     }

@@ -181,3 +181,36 @@ fn training_ends_when_it_is_asked_to() {
         assert!(matches!(training.join().unwrap(), Err(bioexpl_study::StudyError::Stopped)));
     });
 }
+
+#[test]
+fn a_small_panel_on_another_scale_is_refused() {
+    let planted = planted(120, 120, 3);
+    let (all, samples) = (&planted.cohort.blocks()[0], planted.cohort.samples());
+    let logged = Block::aligned(all.name(), &all.features()[..20], Some(all), 120).unwrap();
+    let linear = with_values(&logged, logged.values().mapv(|value| (value + 3.0).exp2()));
+    let cohort =
+        Cohort::new(samples.to_vec(), vec![linear.clone()], planted.cohort.outcome().clone()).unwrap();
+    let fitting = settings("--transform raw").fitting;
+    let model =
+        train(&cohort, None, Some(ModelKind::Ridge), None, &fitting, &Machine::default(), &false.into())
+            .unwrap();
+    assert!(predict(&model, linear, false).is_ok());
+    assert!(matches!(predict(&model, logged, false), Err(StudyError::OtherScale { .. })));
+}
+
+#[test]
+fn too_little_of_what_the_model_relies_on_is_refused() {
+    let planted = planted(120, 120, 3);
+    let (block, samples) = (&planted.cohort.blocks()[0], planted.cohort.samples());
+    let targets = block.values().column(0).iter().map(|&value| f64::from(value)).collect();
+    let cohort = Cohort::new(samples.to_vec(), vec![block.clone()], Outcome::Continuous(targets)).unwrap();
+    let without = |model: &TrainedModel, rows: std::ops::Range<usize>, columns: std::ops::Range<usize>| {
+        let mut values = block.values().to_owned();
+        values.slice_mut(s![rows, columns]).fill(f32::NAN);
+        predict(model, with_values(block, values), false)
+    };
+    let model = trained(&cohort, None, Some(ModelKind::Ridge));
+    assert!(without(&model, 0..120, 1..30).is_ok() && without(&model, 7..8, 30..120).is_ok());
+    assert!(matches!(without(&model, 0..120, 0..1), Err(StudyError::MostlyAbsent { .. })));
+    assert!(matches!(without(&model, 7..8, 1..120), Err(StudyError::EmptySample(name)) if name == "new7"));
+}

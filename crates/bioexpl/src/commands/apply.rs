@@ -61,6 +61,7 @@ impl Predict {
         let uncertainty = model.uncertainty(&samples)?;
         header.extend(uncertainty.as_ref().map(|_| "uncertainty".to_owned()));
         header.extend(unit.map(|_| "time_unit".to_owned()));
+        header.extend(model.endpoint().map(|_| "endpoint".to_owned()));
         let mut table = TableWriter::new(io::stdout().lock(), header)?;
         for (row, name) in names.iter().enumerate() {
             let prediction = forecast.prediction(row, model.classes());
@@ -75,7 +76,7 @@ impl Predict {
             cells
                 .extend(forecast.details_of(row).into_iter().chain([samples.missing[row]]).map(Cell::Number));
             cells.extend(uncertainty.as_ref().map(|column| Cell::Single(column[row])));
-            table.row(cells.into_iter().chain(unit.map(Cell::Text)))?;
+            table.row(cells.into_iter().chain(unit.into_iter().chain(model.endpoint()).map(Cell::Text)))?;
         }
         Ok(table.finish().map(drop)?)
     }

@@ -5,7 +5,7 @@ use anyhow::Result;
 use bioexpl_io::{CohortRequest, PriorRequest};
 use bioexpl_report::page::Page;
 use bioexpl_report::words::{counted, p_value, signed, significant};
-use bioexpl_report::{Results, SummaryRow, Verdict, write_rows};
+use bioexpl_report::{FEWEST_DECISIVE_LISTS, Results, SummaryRow, Verdict, write_rows};
 use bioexpl_study::{Destination, Machine, Settings, Shard, Study};
 
 use crate::output::{say, tell};
@@ -79,10 +79,14 @@ fn print(results: &Results) -> Result<()> {
     for note in results.notes.iter().filter(|note| matches!(note.subject.as_str(), "folds" | "models")) {
         say(format_args!("note: {}: {}", note.subject, note.note));
     }
+    let draws = results.random_lists.iter().filter(|list| list.draw > 0).count();
     for row in results.comparisons.iter().filter(|row| row.primary || row.against == "random") {
         let verdict = match row.verdict {
             Verdict::Helped => "better",
             Verdict::Hurt => "worse",
+            Verdict::Unclear if row.against == "random" && draws < FEWEST_DECISIVE_LISTS => {
+                "too few lists to tell"
+            }
             Verdict::Unclear => "no clear difference",
         };
         let p = row.p.map(|p| format!(", {}", p_value(p))).unwrap_or_default();

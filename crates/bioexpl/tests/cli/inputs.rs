@@ -41,7 +41,8 @@ fn inspect_shows_and_writes_what_it_understood() {
     let written = |folder| {
         ["features.tsv", "outcome.tsv", "genes.txt"].map(|file| desk.read(&format!("{folder}/{file}")))
     };
-    let outcome = "sample\ttime\tevent\tpatient\tage\nS1\t5\t1\ta\t61\nS2\t8\t0\tb\tNA\nS3\t8\t0\tb\t70\n";
+    let outcome = "sample\ttime\tevent\ttime_unit\tpatient\tage\nS1\t5\t1\tmonths\ta\t61\nS2\t8\t0\tmonths\tb\tNA\n\
+                   S3\t8\t0\tmonths\tb\t70\n";
     assert_eq!(
         written("out"),
         ["sample\t'=EGFR\tTP53\nS1\t4\t2\nS2\tNA\t1.5\nS3\t5\t3\n", outcome, "TP53\n"]

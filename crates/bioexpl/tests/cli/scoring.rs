@@ -40,3 +40,68 @@ fn copies_of_a_patients_sample_do_not_narrow_the_intervals() {
     };
     assert_eq!(interval(1), interval(10));
 }
+
+#[test]
+fn an_empty_row_of_one_table_is_zeros_as_in_training() {
+    let desk = Desk::new();
+    let table = |name: &str, header: &str, cells: fn(usize) -> String| {
+        desk.write(
+            name,
+            format!(
+                "sample,{header}\n{}",
+                String::from_iter((0..40).map(|row| format!("S{row},{}\n", cells(row))))
+            ),
+        );
+    };
+    table("a.csv", "A,B", |row| ["NA,NA", "9,8"][row % 2].into());
+    table("b.csv", "C,label", |row| format!("{},c{}", row % 7, row % 2));
+    let tables = "--features b.csv a.csv --missing zero";
+    desk.run(&format!("train {tables} --model ridge --out model"));
+    assert_eq!(
+        desk.run("predict model --features b.csv a.csv"),
+        desk.run(&format!("predict model {tables}"))
+    );
+}
+
+#[test]
+fn predictions_keep_their_endpoint_and_unit_on_the_way_to_score() {
+    let desk = Desk::with_cohort();
+    desk.edit("outcome.tsv", "two.tsv", |rows| {
+        rows.iter_mut()
+            .zip(0..)
+            .for_each(|(row, at)| row.extend([(at + 1).to_string(), (at % 2).to_string()]));
+        rows[0] = ["sample", "PFS_days", "PFS_status", "OS_days", "OS_status"].map(Into::into).into();
+    });
+    desk.run("train --features features.tsv --outcome two.tsv --endpoint pfs --model ridge --out model");
+    desk.write("predictions.tsv", desk.run("predict model --features features.tsv"));
+    let score = |outcome: &str| desk.run(&format!("score --predictions predictions.tsv --outcome {outcome}"));
+    assert_eq!(score("two.tsv"), score("outcome.tsv --time-unit days"));
+    desk.refuses("score --predictions predictions.tsv --outcome outcome.tsv", "does not say its unit");
+    desk.run("inspect --features features.tsv --outcome two.tsv --endpoint pfs --write clean");
+    assert_eq!(score("two.tsv"), score("clean/outcome.tsv"));
+}
+
+#[test]
+fn predictions_of_classes_or_numbers_are_not_scored_as_risks() {
+    let desk = Desk::with_cohort();
+    for kind in ["label event", "target time"] {
+        desk.run(&format!(
+            "train --features features.tsv --outcome outcome.tsv --{kind} --model ridge --force --out model"
+        ));
+        desk.write("predictions.tsv", desk.run("predict model --features features.tsv"));
+        desk.refuses("score --predictions predictions.tsv --outcome outcome.tsv", "--label or --target");
+        desk.run(&format!("score --predictions predictions.tsv --outcome outcome.tsv --{kind}"));
+    }
+}
+
+#[test]
+fn a_model_reads_the_same_kind_of_data_from_another_study() {
+    let desk = Desk::with_cohort();
+    std::fs::create_dir(desk.path().join("study")).unwrap();
+    desk.write("study/data_cna.txt", desk.read("features.tsv"));
+    desk.edit("features.tsv", "study/data_mrna.txt", |rows| {
+        rows[1..].iter_mut().for_each(|row| row[1..].reverse())
+    });
+    desk.run("train --features cna=study --outcome outcome.tsv --model ridge --out model");
+    assert_eq!(desk.run("predict model --features study"), desk.run("predict model --features features.tsv"));
+}

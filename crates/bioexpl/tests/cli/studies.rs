@@ -134,3 +134,35 @@ fn names_stay_text_in_tables_and_pages() {
     desk.run("score --predictions predictions.tsv --outcome outcome.tsv --report validation");
     assert!(desk.read("validation/report.html").contains("80 patients"));
 }
+
+#[test]
+fn a_study_says_what_it_cannot_tell_and_what_has_changed() {
+    let desk = Desk::with_cohort();
+    let said = |arguments: &str| String::from_utf8(desk.command(arguments).output().unwrap().stderr).unwrap();
+    let first = said(&format!("study {INPUTS} --models ridge --repeats 1 --random-lists 2 --out first"));
+    assert!(first.contains("against random: too few lists to tell"), "{first}");
+    assert!(!said("study --config first/study.toml --out same").contains("has changed"));
+    desk.edit("outcome.tsv", "outcome.tsv", |rows| rows.truncate(60));
+    assert!(said("study --config first/study.toml --out other").contains("outcome.tsv has changed"));
+}
+
+#[test]
+fn covariates_that_most_samples_lack_are_refused() {
+    let desk = Desk::with_cohort();
+    desk.edit("outcome.tsv", "clinical.tsv", |rows| {
+        rows.truncate(13);
+        rows[0][1] = "age".into();
+    });
+    desk.refuses(
+        &format!("study {INPUTS} --clinical clinical.tsv --covariates age --out out"),
+        "only 12 of the 80 samples",
+    );
+}
+
+#[test]
+fn a_configuration_file_serves_a_nested_command() {
+    let desk = Desk::new();
+    desk.write("options.toml", "samples = 40");
+    desk.run("simulate survival --config options.toml --out .");
+    assert_eq!(desk.read("outcome.tsv").lines().count(), 41);
+}

@@ -31,11 +31,13 @@ impl Found<'_> {
     }
 }
 
-/// The outcome, then `patient` for the groups, `split`, `batch`, `subgroup` and the covariates, where there are any.
+/// The outcome, then `time_unit`, `patient` for the groups, `split`, `batch`, `subgroup` and the covariates, where there are any.
 fn clinical_table(cohort: &Cohort) -> Result<Vec<u8>> {
     let side = |&test: &bool| Cell::Text(if test { "test" } else { "train" });
     let observed = observed(cohort.outcome());
     let mut columns = observed.columns();
+    let unit = cohort.time_unit().map(|unit| Cell::Text(unit.name()));
+    columns.extend(unit.map(|unit| ("time_unit", vec![unit; cohort.samples().len()])));
     // Under this name, the groups are found again without --group.
     columns.extend(
         cohort.groups().map(|groups| ("patient", groups.iter().map(|name| Cell::Text(name)).collect())),
