@@ -106,9 +106,9 @@ impl ComBat {
             .collect()
     }
 
-    /// Whether the batch was among those fitted on.
-    pub fn knows(&self, batch: &str) -> bool {
-        self.corrections.contains_key(batch)
+    /// The batches that it was fitted on.
+    pub fn batches(&self) -> impl Iterator<Item = &str> {
+        self.corrections.keys().map(String::as_str)
     }
 
     /// Corrects one sample of `batch`. A sample of an unknown batch stays as it is.

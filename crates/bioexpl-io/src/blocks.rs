@@ -6,10 +6,13 @@ use std::path::PathBuf;
 use bioexpl_data::{Block, Feature, GeneList};
 
 use crate::error::{At, Cause, Result};
-use crate::features::{self, Clue, Content, Identity, Known, Measurements, Origin, Recipe, Selection};
+use crate::features::{
+    self, Clue, Column, Content, Identity, Known, Measurements, Origin, Recipe, Selection,
+};
 use crate::formats::{self, Features, Owners};
 use crate::genes::{GeneTable, match_lists};
 use crate::groups::Names;
+use crate::hidden_patients::hidden_patients;
 use crate::limits::{FEATURES, SAMPLES};
 use crate::notes::{Log, Note, excerpt};
 use crate::outcome::{Records, Reserved};
@@ -19,6 +22,7 @@ use crate::source::Source;
 
 /// In fewer rows, a real feature could run 1, 2, 3 by chance.
 const FEWEST_COUNTED_ROWS: usize = 10;
+const SEARCHED_TEXTS: usize = 100;
 
 /// Features without an outcome.
 #[derive(Debug, Clone)]
@@ -144,6 +148,8 @@ pub(crate) struct Draft {
     pub rows: HashMap<String, usize>,
     /// Whether the table has clinical columns besides its features.
     is_clinical: bool,
+    /// Its columns of text, by name, until they have been searched for patients.
+    texts: Vec<(String, Vec<String>)>,
 }
 
 impl Draft {
@@ -202,14 +208,43 @@ impl Draft {
             return Err(Cause::Format(message.into()).at(file));
         }
         log.named(&file, &reserved, "columns of outcomes, splits, groups or covariates are not features");
+        let text = |column: &Column| match &column.content {
+            Content::Text { cells, .. } => Some((column.label.name.clone(), cells.clone())),
+            Content::Numbers(_) => None,
+        };
+        let texts = data.columns.iter().filter_map(text).take(SEARCHED_TEXTS).collect();
         let mut recipes = features::recipes(std::mem::take(&mut data.columns), context.known, &file, log)?;
         if let Some(known) = context.known {
             recipes = known.respell(recipes, &data, log)?;
         }
-        Ok(Self { name, data, recipes, rows: HashMap::new(), is_clinical: !reserved.is_empty() })
+        Ok(Self { name, data, recipes, rows: HashMap::new(), is_clinical: !reserved.is_empty(), texts })
     }
 
-    /// Sets aside the features that restate the outcome. `entries` pairs each entry of `records` with its row here.
+    /// Takes a column of text that behaves as patients do for the patients, and not for a feature.
+    ///
+    /// `entries` pairs each entry of `records` with its row here.
+    pub fn find_patients(&mut self, records: &Records<'_>, entries: &[(usize, usize)], log: &mut Log) {
+        let codings = records.codings();
+        let outcome = |&(entry, _): &(usize, usize)| {
+            Vec::from_iter(codings.iter().map(|(codes, _)| codes[entry].to_bits()))
+        };
+        let outcomes = Vec::from_iter(entries.iter().map(outcome));
+        for (name, cells) in std::mem::take(&mut self.texts) {
+            let cells = Vec::from_iter(entries.iter().map(|&(_, row)| cells[row].as_str()));
+            if self.data.patients.is_empty()
+                && let Some(patients) = hidden_patients(&name, &cells, &outcomes, log)
+            {
+                self.data.patients = vec![None; self.data.values.nrows()];
+                entries
+                    .iter()
+                    .zip(patients)
+                    .for_each(|(&(_, row), patient)| self.data.patients[row] = patient);
+                self.recipes.retain(|recipe| !recipe.feature.name.starts_with(&format!("{name}=")));
+            }
+        }
+    }
+
+    /// Sets aside the features that restate the outcome.
     ///
     /// In a table of measurements alone, a number that follows the outcome exactly is taken for a real marker.
     pub fn drop_recodings(

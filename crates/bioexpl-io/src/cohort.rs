@@ -5,19 +5,18 @@ use std::path::PathBuf;
 
 use bioexpl_data::{Cohort, GeneList, Outcome};
 
+use crate::align::align;
 use crate::blocks::{self, Context, Draft};
-use crate::clinical::{self, Clinical, best_pair, id_columns};
+use crate::clinical::{self, Clinical, id_columns};
 use crate::error::{At, Cause, Result};
-use crate::features::{self, Clue, Identity, Measurements, Renaming, Selection};
-use crate::formats::{self, Features};
+use crate::features::{Identity, Selection};
+use crate::formats;
 use crate::genes::match_lists;
 use crate::groups::groups;
-use crate::names::names_rows;
 use crate::notes::{Log, Note};
 use crate::outcome::{Plan, Records};
 use crate::request::{CohortRequest, Missing};
-use crate::samples::{Barcode, Joined, counts_rows, is_unnamed, join};
-use crate::text::{Table, are_numbers};
+use crate::samples::{Barcode, Joined, join};
 
 /// A cohort, and the account of how it was read.
 #[derive(Debug, Clone)]
@@ -44,18 +43,14 @@ pub fn read_cohort(request: &CohortRequest) -> Result<Loaded> {
     let mut selection = Selection::new(&request.features, log)?;
 
     let mut ids = id_columns(&table, &plan.outcome_columns());
+    let mut spare =
+        Vec::from_iter((0..table.header.len()).filter(|column| !plan.outcome_columns().contains(column)));
     let mut drafts = Vec::new();
     let shares_file: Vec<bool> = sources.iter().map(|(_, source)| source.same_as(&outcome_source)).collect();
-    let is_plain_number =
-        |column: usize| !names_rows(&table.header[column]) && are_numbers(&table.columns[column]);
-    if shares_file[0] && ids == [1] && is_unnamed(&table.header[0]) && is_plain_number(1) {
-        // Within one file row numbers are safe, and the whole numbers beside them may be a gene's counts.
-        ids = vec![0];
-    }
     for ((name, source), &shares_file) in sources.into_iter().zip(&shares_file) {
         let (features, owners) = formats::requested(&request.features, &source, &name, log)?;
-        let (data, id) = align(features, shares_file, &mut table, &ids, log)?;
-        ids = vec![id];
+        let (data, id) = align(features, shares_file, &mut table, &ids, &spare, log)?;
+        (ids, spare) = (vec![id], vec![id]);
         let context = Context { identity: &identity, known: None, reserved: &reserved, owners };
         drafts.push(Draft::new(name, data, &context, &mut selection, log)?);
     }
@@ -77,6 +72,9 @@ pub fn read_cohort(request: &CohortRequest) -> Result<Loaded> {
             let reasons = log.notes.iter().filter(|note| note.subject == *file && note.count.is_some());
             let reasons: Vec<String> = reasons.map(|note| note.note.clone()).collect();
             return Err(Cause::Format(format!("no sample is left ({})", reasons.join("; "))).at(file));
+        }
+        if request.outcome.group.is_none() {
+            draft.find_patients(&records, &entries, log);
         }
         draft.drop_recodings(&records, &entries, shares_file, log);
         draft.drop_missing(&request.features, log)?;
@@ -110,51 +108,6 @@ pub fn read_cohort(request: &CohortRequest) -> Result<Loaded> {
         match_lists(&request.genes, &cohort.features().collect::<Vec<_>>(), identity.table.as_ref(), log)?;
     let Log { notes, files, .. } = std::mem::take(log);
     Ok(Loaded { cohort, lists, notes, files })
-}
-
-/// Orients a table by where the outcome's samples are, and returns the outcome's column that names them.
-fn align(
-    features: Features,
-    shares_file: bool,
-    table: &mut Table,
-    ids: &[usize],
-    log: &mut Log,
-) -> Result<(Measurements, usize)> {
-    match features {
-        Features::Oriented(mut data) => {
-            let renaming = data.renaming.take();
-            let other = renaming.iter().flat_map(|renaming| &renaming.samples).map(|(name, _)| name.clone());
-            let (list, id) =
-                best_pair(&[&data.sample_names(), &other.collect::<Vec<_>>()], &data.file, table, ids)?;
-            if let Some(Renaming { samples, note }) = renaming.filter(|_| list == 1) {
-                log.decided(&data.file, note);
-                log.counted(&data.file, data.samples.len() - samples.len(), "other samples dropped");
-                data.samples = samples;
-            }
-            Ok((data, id))
-        }
-        Features::Table(matrix) if shares_file && ids.is_empty() => {
-            table.push_column("row".into(), (1..=table.lines.len()).map(|row| row.to_string()).collect());
-            Ok((features::orient(matrix, Clue::RowNumbers, log)?, table.header.len() - 1))
-        }
-        Features::Table(matrix) => {
-            let id_name = ids.first().map_or("", |&id| &table.header[id]);
-            let axes = features::sample_axes(&matrix, id_name);
-            let lists: Vec<&[String]> = axes.iter().map(|(_, names)| &names[..]).collect();
-            let (axis, id) = best_pair(&lists, &matrix.file, table, ids)?;
-            let cells = [&axes[axis].1, &table.columns[id]];
-            let counts =
-                |cells: &&Vec<String>| counts_rows(cells.iter().map(|cell| cell.parse().unwrap_or(f32::NAN)));
-            if is_unnamed(&table.header[id]) && cells[0].len() != cells[1].len() && cells.iter().all(counts) {
-                let message = format!(
-                    "only row numbers name its samples, and {} has another number of rows; give both a column of names",
-                    table.file
-                );
-                return Err(Cause::Format(message).at(&matrix.file));
-            }
-            Ok((features::orient(matrix, Clue::SamplesIn(axes[axis].0), log)?, id))
-        }
-    }
 }
 
 /// Notes the outcome rows that found no features. Further rows of a patient who is in the cohort are no loss.

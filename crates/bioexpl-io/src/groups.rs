@@ -4,18 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use crate::clinical::Clinical;
 use crate::error::Result;
+use crate::hidden_patients::hidden_patients;
 use crate::names::PATIENT;
 use crate::notes::Log;
-use crate::outcome::{Plan, may_matter};
+use crate::outcome::Plan;
 use crate::request::OutcomeRequest;
 use crate::samples::Barcode;
 use crate::text::{Table, cell};
-
-/// A column's repeats must be less likely than this to agree on the outcome by chance.
-const CHANCE: f64 = 1e-4;
-const FEWEST_GROUPS: usize = 10;
-/// Larger groups with one outcome are more likely subtypes or sites than patients.
-const LARGEST_MEAN_GROUP: usize = 10;
 
 /// What one table calls each sample's patient or group.
 pub(crate) type Names = Vec<Option<String>>;
@@ -44,7 +39,9 @@ pub(crate) fn groups(
     sources.extend(patients_in(table, &rows));
     sources.extend(clinical.and_then(|clinical| patients_in(&clinical.table, &clinical.rows)));
     sources.extend(elsewhere);
-    sources.extend(unnamed_patients((table, plan), &rows, log));
+    if request.group.is_none() && table.find(PATIENT).is_none() {
+        sources.extend(unnamed_patients((table, plan), &rows, log));
+    }
     let patients = patients(samples, sources);
     let distinct = count_distinct(&patients);
     let repeats = distinct < samples.len();
@@ -68,39 +65,14 @@ pub(crate) fn groups(
     Ok(Some(groups))
 }
 
-/// A column of any name that acts like one of patients: many small groups, each with one outcome throughout.
+/// A column of the outcome's table that acts like one of patients, under a name that is not known for one.
 fn unnamed_patients((table, plan): (&Table, &Plan), rows: &[Option<usize>], log: &mut Log) -> Option<Names> {
-    if table.find(PATIENT).is_some() {
-        return None;
-    }
     let columns = Vec::from_iter(plan.outcome_columns().into_iter().map(|column| table.cells(column, rows)));
     let outcomes =
         Vec::from_iter((0..rows.len()).map(|row| Vec::from_iter(columns.iter().map(|cells| cells[row]))));
-    let mut counts = HashMap::<_, usize>::new();
-    outcomes.iter().for_each(|outcome| *counts.entry(outcome).or_default() += 1);
-    let agreement =
-        counts.values().map(|count| count.pow(2)).sum::<usize>() as f64 / rows.len().pow(2) as f64;
-    let acts_like_patients = |&column: &usize| {
-        let (mut first, mut repeats) = (HashMap::new(), 0);
-        for (name, outcome) in
-            table.cells(column, rows).into_iter().zip(&outcomes).filter(|own| !cell::is_missing(own.0))
-        {
-            match first.insert(name, outcome) {
-                Some(earlier) if earlier != outcome => return false,
-                earlier => repeats += i32::from(earlier.is_some()),
-            }
-        }
-        agreement.powi(repeats) < CHANCE && first.len() >= FEWEST_GROUPS.max(rows.len() / LARGEST_MEAN_GROUP)
-    };
-    let is_outcome =
-        |column: &usize| plan.outcome_columns().contains(column) || may_matter(&table.header[*column]);
-    let column = (0..table.header.len()).filter(|column| !is_outcome(column)).find(acts_like_patients)?;
-    let name = &table.header[column];
-    log.decided(
-        "samples",
-        format!("those that share a {name:?} share their outcome, so it is taken for the patient"),
-    );
-    Some(names_in(table, column, rows))
+    let mut columns = (0..table.header.len()).filter(|column| !plan.outcome_columns().contains(column));
+    columns
+        .find_map(|column| hidden_patients(&table.header[column], &table.cells(column, rows), &outcomes, log))
 }
 
 /// Each sample's patient. Samples are one patient's if any source says so.

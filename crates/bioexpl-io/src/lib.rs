@@ -21,6 +21,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod align;
 mod blocks;
 mod clinical;
 mod cohort;
@@ -32,6 +33,7 @@ mod fetch;
 mod formats;
 mod genes;
 mod groups;
+mod hidden_patients;
 mod limits;
 mod names;
 mod network;

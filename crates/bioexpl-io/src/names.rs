@@ -31,6 +31,11 @@ pub(crate) fn names_rows(name: &str) -> bool {
     name.len() < 64 && KEYS.contains(key(name).as_str())
 }
 
+/// Whether a column of this name, beside samples in rows, holds their names or their patients'.
+pub(crate) fn names_samples(name: &str) -> bool {
+    names_rows(name) && [SAMPLE, PATIENT, ANY_ID].iter().any(|keys| rank_among(&key(name), keys).is_some())
+}
+
 /// The column with the earliest of the space-separated keys.
 pub(crate) fn find(header: &[String], keys: &str) -> Option<usize> {
     let ranked =

@@ -38,12 +38,14 @@ pub struct Scored {
 pub fn read_scored(predictions: &Path, request: &OutcomeRequest) -> Result<Scored> {
     let mut log = Log::default();
     let predicted = Table::read(formats::rows(&Source::new(predictions), &mut log)?, |_, _| true)?;
+    let endpoint = predicted.find("endpoint").and_then(|column| predicted.columns[column].first());
+    // As a covariate, a column of the endpoint's name is read even from a wide table.
+    let wanted = OutcomeRequest { covariates: Vec::from_iter(endpoint.cloned()), ..request.clone() };
     let table = clinical::read_table(
         &Source::new(request.outcome.as_deref().unwrap_or(predictions)),
-        request,
+        &wanted,
         &mut log,
     )?;
-    let endpoint = predicted.find("endpoint").and_then(|column| predicted.columns[column].first());
     let plan = Plan::for_endpoint(&table, request, endpoint, &mut log)?;
 
     let mut own_ids = id_columns(&predicted, &[]);

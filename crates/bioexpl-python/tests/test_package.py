@@ -260,3 +260,25 @@ def test_a_flag_for_censoring_is_not_an_event():
     with pytest.raises(ValueError, match="call them 'time' and 'event'"):
         bioexpl.metrics.c_index(frame, [2, 1])
     assert bioexpl.metrics.c_index(frame.rename(columns={"censored": "dead"}), [2, 1]) == 1
+
+
+def test_whole_numbers_that_name_patients_are_never_paired_with_positions(cohort):
+    features, outcome, _ = cohort
+    named = [frame.set_axis(range(1, 91)).rename_axis("patient_id") for frame in (features, outcome)]
+    named.append(np.log(named[1][["time"]]).set_axis(["stage"], axis=1))
+    plain = [frame.reset_index() for frame in named]
+    shuffled = [frame.sample(frac=1, random_state=0).reset_index(drop=True).iloc[:, ::-1] for frame in plain]
+
+    def scores(x, y, clinical):
+        results = bioexpl.study(x, y, clinical=clinical, covariates="stage", models="ridge", repeats=1)
+        return results.summary.query("metric == 'c_index'")["mean"].tolist()
+
+    expected = scores(*named)
+    for given in (
+        (plain[0], shuffled[1], plain[2]),
+        (plain[0], named[1], shuffled[2]),
+        (named[0], plain[1], plain[2]),
+    ):
+        assert scores(*given) == expected
+    # With positions for names, the folds differ.
+    assert scores(*plain) == pytest.approx(expected, abs=0.1)

@@ -73,7 +73,7 @@ impl SampleRequest {
         let loaded = read_features(&request, &known)?;
         tell(&loaded.notes);
         let batches = match (&self.clinical, &self.batch) {
-            (Some(path), Some(column)) => read_batches(path, column, &loaded.samples)?,
+            (Some(path), Some(column)) => read_batches(path, column, &loaded.samples, &model.batches())?,
             _ => Default::default(),
         };
         let files = || self.features.features.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");

@@ -3,11 +3,11 @@
 use super::{Column, Content, Known, Label, Measurements, by_rows};
 use crate::error::Result;
 use crate::genes::is_gene_id;
-use crate::names::{self, ANY_ID, GENE_ID, PATIENT, PROBE, SAMPLE, SYMBOL, names_rows};
+use crate::names::{self, GENE_ID, PATIENT, PROBE, SAMPLE, SYMBOL, names_rows};
 use crate::notes::Log;
 use crate::outcome::may_matter;
 use crate::samples::{self, Barcode, is_named};
-use crate::text::cell::{is_missing_number, is_one_of, key, levels};
+use crate::text::cell::{is_missing_number, is_one_of, levels};
 use crate::text::{Matrix, number};
 
 /// What is known beforehand that tells samples from features.
@@ -34,21 +34,9 @@ fn sample_columns(matrix: &Matrix) -> Vec<(usize, Vec<String>)> {
 }
 
 /// Every place where the samples could be named, best first, with the names there. `None` is the header.
-///
-/// `id_name` heads the outcome's names. Numbers under that name are no feature, and come before any row numbers.
-pub(crate) fn sample_axes(matrix: &Matrix, id_name: &str) -> Vec<(Option<usize>, Vec<String>)> {
+pub(crate) fn sample_axes(matrix: &Matrix) -> Vec<(Option<usize>, Vec<String>)> {
     let mut axes: Vec<_> =
         sample_columns(matrix).into_iter().map(|(column, cells)| (Some(column), cells)).collect();
-    if !samples::is_unnamed(id_name)
-        && let Some(column) = matrix.header.iter().position(|name| name.eq_ignore_ascii_case(id_name))
-        && axes.iter().all(|axis| axis.0 != Some(column))
-        && !matrix.labels.contains_key(&column)
-    {
-        // Longer numbers lost digits when they were read as values, and could pass for another sample's.
-        let is_exact =
-            matrix.values.column(column).iter().all(|&value| value.is_nan() || value < 16_777_216.0);
-        axes = vec![(Some(column), if is_exact { matrix.text(column) } else { Vec::new() })];
-    }
     if axes.is_empty() {
         axes.push((Some(0), matrix.text(0)));
     }
@@ -143,9 +131,7 @@ fn by_columns(matrix: Matrix, id: Option<usize>, log: &mut Log) -> Measurements 
         {
             continue;
         }
-        if matrix.labels.contains_key(&column)
-            && [SAMPLE, PATIENT, ANY_ID].iter().any(|keys| is_one_of(&key(name), keys))
-        {
+        if matrix.labels.contains_key(&column) && names::names_samples(name) {
             identifiers.push(name);
             continue;
         }

@@ -3,6 +3,7 @@
 use crate::error::{At, Cause, Result};
 use crate::features::{Label, Measurements};
 use crate::limits::filled;
+use crate::names::{self, PATIENT};
 use crate::request::InMemory;
 use crate::source::Source;
 
@@ -18,5 +19,12 @@ pub(super) fn features(source: &Source, table: &InMemory) -> Result<Measurements
     }
     let mut own = filled(samples.len(), features.len(), 0.0).at(source)?;
     own.assign(values);
-    Ok(Measurements::new(source, samples.clone(), features.iter().cloned().map(Label::new).collect(), own))
+    let mut data =
+        Measurements::new(source, samples.clone(), features.iter().cloned().map(Label::new).collect(), own);
+    if let Some(column) = names::find(features, PATIENT) {
+        let patient = |number: &f32| (!number.is_nan()).then(|| number.to_string());
+        data.patients = values.column(column).iter().map(patient).collect();
+    }
+    data.columns.retain(|column| !names::names_samples(&column.label.name));
+    Ok(data)
 }

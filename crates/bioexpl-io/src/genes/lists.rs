@@ -1,11 +1,11 @@
 //! Lists of genes, as people paste them or as GMT files.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use bioexpl_data::{Feature, GeneList};
 
-use super::{GeneTable, gene_key, is_date};
+use super::{GeneTable, gene_key, gmt, is_date};
 use crate::error::{At, Cause, Result};
 use crate::formats;
 use crate::limits::{FEATURES, SKIPPED_LINES, STRING_BYTES, TEXT_BYTES};
@@ -14,6 +14,9 @@ use crate::notes::{Log, first_of};
 use crate::request::NamedPath;
 use crate::source::Source;
 use crate::text::{Lines, Rows, Table, cell, number};
+
+/// The usual names of a column of gene sets, as keys and best first.
+const SET: &str = "gsname pathway pathwayname geneset setname set term termname class label celltype";
 
 /// Reads a GMT file's sets, or any other list of genes as one set named after the file. Names stay as written.
 pub fn read_gene_sets(path: &Path) -> Result<Vec<GeneList>> {
@@ -25,25 +28,25 @@ pub(crate) fn read_names(path: &Path, log: &mut Log) -> Result<Vec<String>> {
     Ok(sets(&Source::new(path), log)?.into_iter().flat_map(|set| set.genes).collect())
 }
 
-/// Judges by the file's name, or by a first set that is described by an address or a Reactome id.
-pub(crate) fn is_gmt(lines: &mut Lines) -> Result<bool> {
-    let second = lines.peek(0)?.and_then(|line| line.split(|&byte| byte == b'\t').nth(1));
-    let described = second.is_some_and(|second| second.starts_with(b"http") || second.starts_with(b"R-HSA-"));
-    Ok(described || lines.file.to_lowercase().trim_end_matches(".gz").ends_with(".gmt"))
+/// The sets of a GMT file, or else all the genes of a file as one.
+fn sets(source: &Source, log: &mut Log) -> Result<Vec<GeneList>> {
+    read_sets(source, false, log)
 }
 
-pub(crate) fn sets(source: &Source, log: &mut Log) -> Result<Vec<GeneList>> {
+/// The sets of a GMT file, or of a table with a row for each set and gene.
+pub(crate) fn named_sets(source: &Source, log: &mut Log) -> Result<Vec<GeneList>> {
+    read_sets(source, true, log)
+}
+
+fn read_sets(source: &Source, need_names: bool, log: &mut Log) -> Result<Vec<GeneList>> {
     let mut lines = formats::lines(source, log)?;
     let mut sets = Vec::new();
-    if is_gmt(&mut lines)? {
-        for line in content(lines)? {
-            let mut cells = line.split('\t').map(|cell| cell.trim().trim_matches('"'));
-            let name = cells.next().unwrap_or_default().into();
-            sets.push(GeneList {
-                name,
-                genes: cells.skip(1).filter(|gene| !gene.is_empty()).map(Into::into).collect(),
-            });
-        }
+    let unnamed = || {
+        let message = "it names no sets; give a GMT file, or a table with the columns `pathway` and `gene`";
+        Cause::Format(message.into()).at(source)
+    };
+    if gmt::is_gmt(&mut lines)? || gmt::has_empty_descriptions(&mut lines)? {
+        sets = gmt::sets(&content(lines)?);
     } else if has_gene_column(&mut lines)? {
         let rows = Rows::new(lines, log)?;
         let column =
@@ -53,11 +56,17 @@ pub(crate) fn sets(source: &Source, log: &mut Log) -> Result<Vec<GeneList>> {
             return Err(Cause::Format(message.into()).at(source));
         }
         log.decided(source, format!("genes are read from the column {:?}", rows.header[column]));
-        let cells = Table::read(rows, |index, _| index == column)?.columns.concat();
-        sets.push(GeneList {
-            name: source.stem(),
-            genes: cells.iter().flat_map(|cell| pasted(cell)).collect(),
-        });
+        let names = need_names.then(|| names::find(&rows.header, SET).ok_or_else(unnamed)).transpose()?;
+        let table = Table::read(rows, |index, _| index == column || Some(index) == names)?;
+        let at = usize::from(names.is_some_and(|names| names < column));
+        let (stem, mut genes) = (source.stem(), BTreeMap::<&String, Vec<String>>::new());
+        for (row, cell) in table.columns[at].iter().enumerate() {
+            let name = if need_names { &table.columns[1 - at][row] } else { &stem };
+            genes.entry(name).or_default().extend(pasted(cell));
+        }
+        sets.extend(genes.into_iter().map(|(name, genes)| GeneList { name: name.clone(), genes }));
+    } else if need_names {
+        return Err(unnamed());
     } else {
         let lines = content(lines)?;
         let genes = lines.iter().enumerate().filter(|(index, line)| *index > 0 || !names_rows(line));

@@ -75,12 +75,16 @@ impl Plan {
         Ok(Self { task, split, group, time_unit })
     }
 
-    /// A survival endpoint's short name, such as `OS`, if its columns have one.
+    /// A survival endpoint's short name, such as `OS`, or else the name of its status if that is not a plain one.
     pub fn endpoint(&self, table: &Table) -> Option<String> {
         let Task::Survival { time, event } = self.task else { return None };
         let (Time::Column(time) | Time::EventOrContact(time, ..)) = time;
         let names = [event, time].map(|column| endpoint_of(&table.header[column]));
-        names.into_iter().find(|name| !name.is_empty()).map(str::to_uppercase)
+        let short = names.into_iter().find(|name| !name.is_empty()).map(str::to_uppercase);
+        let status = &table.header[event];
+        short.or_else(|| {
+            (role(status).is_none() && !cell::key(status).ends_with("event")).then(|| status.clone())
+        })
     }
 
     /// As [`Self::new`], for predictions of `endpoint`. Unless the user chose, no other endpoint will do.
@@ -94,9 +98,14 @@ impl Plan {
         let chosen = [time, event, label, target, &request.endpoint].iter().any(|name| name.is_some());
         let Some(endpoint) = endpoint.filter(|_| !chosen) else { return Self::new(table, request, log) };
         let same = OutcomeRequest { endpoint: Some(endpoint.clone()), ..request.clone() };
-        Self::new(table, &same, log).or_else(|absent| {
+        Self::new(table, &same, log).or_else(|_| {
             let plan = Self::new(table, request, log)?;
-            if plan.endpoint(table).is_none_or(|found| found == *endpoint) { Ok(plan) } else { Err(absent) }
+            let is_plain = || table.named(endpoint, "--event").is_err();
+            if plan.endpoint(table).map_or_else(is_plain, |found| found == *endpoint) {
+                return Ok(plan);
+            }
+            let message = format!("the predictions are of {endpoint:?}; name that outcome with --time and --event, or --endpoint");
+            Err(Cause::Request(message).at(&table.file))
         })
     }
 

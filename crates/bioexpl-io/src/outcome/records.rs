@@ -7,6 +7,7 @@ use bioexpl_metrics::Survival;
 
 use super::columns::{Plan, Task, Time};
 use super::events::events;
+use super::vocabulary::{DAYS_TO_DEATH, in_each_unit};
 use crate::error::{At, Cause, Result};
 use crate::limits::SAMPLES;
 use crate::notes::{Log, excerpt, first_of};
@@ -177,11 +178,8 @@ fn values(
     let present = |number: f64| (!number.is_nan()).then_some(number);
     Ok(match task {
         Task::Survival { time, event } => {
-            let (if_event, if_censored) = match time {
-                Time::Column(column) => (column, column),
-                Time::EventOrContact(until_event, contact, _) => (until_event, contact),
-            };
-            let times = [table.numbers(if_censored, rows)?, table.numbers(if_event, rows)?];
+            let (Time::Column(if_event) | Time::EventOrContact(if_event, ..)) = time;
+            let times = [censored_times(table, time, rows)?, table.numbers(if_event, rows)?];
             let events = events(table, event, rows, &request.event_value, log)?;
             check_gaps(&events, &times)
                 .at(format_args!("{}, column {:?}", table.file, table.header[if_event]))?;
@@ -203,6 +201,31 @@ fn values(
             .map(|number| present(number).map(Value::Number))
             .collect(),
     })
+}
+
+/// How long each row was followed if it had no event: its own time, or else until its death or last contact.
+fn censored_times(table: &Table, time: Time, rows: &[usize]) -> Result<Vec<f64>> {
+    let (own, contact, unit) = match time {
+        Time::Column(column) => return table.numbers(column, rows),
+        Time::EventOrContact(own, contact, unit) => (own, contact, unit),
+    };
+    let mut times = table.numbers(contact, rows)?;
+    let death = in_each_unit(DAYS_TO_DEATH)
+        .into_iter()
+        .find(|other| other.1 == unit)
+        .and_then(|(keys, _)| table.find(&keys));
+    if death == Some(own) {
+        return Ok(times);
+    }
+    if let Some(death) = death {
+        times.iter_mut().zip(table.numbers(death, rows)?).for_each(|(time, death)| *time = time.max(death));
+    }
+    Ok(table
+        .numbers(own, rows)?
+        .into_iter()
+        .zip(times)
+        .map(|(own, time)| if own.is_nan() { time } else { own })
+        .collect())
 }
 
 /// Refuses times that are missing mostly for one status, since dropping those rows would bias every result.

@@ -4,7 +4,7 @@ use bioexpl_data::{Cohort, Feature, GeneList, Link, Priors};
 
 use super::soft_labels::{classes, place_of_class};
 use crate::error::{Cause, Result};
-use crate::genes::{GeneIndex, GeneTable, gene_sets};
+use crate::genes::{GeneIndex, GeneTable, named_sets};
 use crate::notes::{Log, excerpt, first_of};
 use crate::source::Source;
 use crate::{CohortRequest, PriorRequest, read_network};
@@ -33,7 +33,7 @@ pub(super) fn read_genes(
         )
     };
     if let Some(source) = wanted.pathways.as_deref().map(Source::new) {
-        let sets = gene_sets(&source, log)?;
+        let sets = named_sets(&source, log)?;
         priors.pathways = sets.iter().map(respell).collect();
         if priors.pathways.iter().all(|set| set.genes.is_empty()) {
             let message = format!("no gene of any pathway is measured: {}", unmatched(&sets[0].genes));
@@ -42,7 +42,7 @@ pub(super) fn read_genes(
     }
     if let Some(path) = &wanted.markers {
         let source = Source::new(path);
-        let sets = gene_sets(&source, log)?;
+        let sets = named_sets(&source, log)?;
         for class in classes(cohort, path)? {
             let set = &sets[place_of_class(class, sets.iter().map(|set| &set.name), &source)?];
             priors.markers.push(respell(set));

@@ -80,10 +80,22 @@ pub fn read_cohort_with_priors(
 }
 
 /// Each sample's batch, from a column of a table of samples. A sample that has none there is left out.
-pub fn read_batches(path: &Path, column: &str, samples: &[String]) -> Result<BTreeMap<String, String>> {
+///
+/// A batch that is one of the `known` ones in another spelling, such as `1.0` for `1`, gets that one's.
+pub fn read_batches(
+    path: &Path,
+    column: &str,
+    samples: &[String],
+    known: &[&str],
+) -> Result<BTreeMap<String, String>> {
     let request = OutcomeRequest { covariates: vec![column.into()], ..OutcomeRequest::default() };
     let table = read_table(&Source::new(path), &request, &mut Log::default())?;
-    levels_of(&table, table.named(column, "--batch")?, samples)
+    let mut batches = levels_of(&table, table.named(column, "--batch")?, samples)?;
+    let spellings = BTreeMap::from_iter(known.iter().map(|&batch| (cell::level_key(batch), batch)));
+    for batch in batches.values_mut() {
+        spellings.get(&cell::level_key(batch)).into_iter().for_each(|&known| known.clone_into(batch));
+    }
+    Ok(batches)
 }
 
 /// The outcome's table, and then any clinical one. Reading the cohort notes whatever there is to say of them.

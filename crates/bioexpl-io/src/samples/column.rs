@@ -30,7 +30,7 @@ pub(crate) fn is_named(name: &str) -> bool {
 /// Among columns given as (position, name, cells), those that could name the samples, best first.
 ///
 /// A column of plain numbers comes after any column of words, and counts only if it has an identifier's name
-/// or comes first. Unnamed row numbers count only where nothing else does, as they would join by position.
+/// or comes first. Unnamed row numbers give way to any column that has an identifier's name.
 pub(crate) fn candidates<'a>(columns: impl Iterator<Item = (usize, &'a str, &'a [String])>) -> Vec<usize> {
     let mut ranked = Vec::new();
     for (column, name, cells) in columns {
@@ -40,7 +40,6 @@ pub(crate) fn candidates<'a>(columns: impl Iterator<Item = (usize, &'a str, &'a 
         let whole = || present.iter().all(|cell| cell.bytes().all(|byte| byte.is_ascii_digit()));
         let key = key(name);
         let unnamed = is_unnamed(name);
-        let is_first = column == usize::from(ranked.first().is_some_and(|&(_, rank, _)| rank == ROW_NUMBERS));
         let rank = match [SAMPLE, PATIENT, ANY_ID].map(|keys| rank_among(&key, keys)) {
             _ if present.len() * 2 < cells.len() => continue,
             _ if unnamed && column == 0 && numbers => ROW_NUMBERS,
@@ -48,13 +47,13 @@ pub(crate) fn candidates<'a>(columns: impl Iterator<Item = (usize, &'a str, &'a 
             [Some(rank), ..] => (0, rank),
             [_, Some(rank), _] => (2, rank),
             [.., Some(rank)] => (3, rank),
-            _ if (!numbers || is_first && whole()) && distinct() => (4, column),
+            _ if (!numbers || column == 0 && whole()) && distinct() => (4, column),
             _ => continue,
         };
         ranked.push((numbers && rank.0 > 2, rank, column));
     }
     ranked.sort_unstable();
-    if ranked.len() > 1 {
+    if ranked.first().is_some_and(|(_, rank, _)| rank.0 < 4) {
         ranked.retain(|&(_, rank, _)| rank != ROW_NUMBERS);
     }
     ranked.into_iter().map(|(.., column)| column).collect()

@@ -1,7 +1,9 @@
 //! Files that would give a wrong or leaked result if they were read at face value.
 
 use bioexpl_data::{Outcome, TimeUnit};
-use bioexpl_io::{Loaded, OutcomeRequest, read_cohort, read_scored};
+use bioexpl_io::{
+    Loaded, OutcomeRequest, PriorRequest, read_batches, read_cohort, read_cohort_with_priors, read_scored,
+};
 
 use crate::support::*;
 
@@ -30,11 +32,15 @@ fn numbers_that_name_the_samples_come_before_row_numbers() {
 }
 
 #[test]
-fn row_numbers_join_only_tables_of_one_length_that_have_nothing_else() {
+fn row_numbers_join_only_the_same_row_numbers() {
     let features = ",TP53\n0,1.5\n1,2.5\n2,3.5\n";
     assert_eq!(read(features, ",label\n0,a\n1,b\n2,a\n").unwrap().cohort.samples(), ["0", "1", "2"]);
-    assert_refused(read(features, ",label\n0,a\n1,b\n"), "only row numbers name its samples");
-    assert_refused(read(features, ",code,label\n0,x,a\n1,y,b\n2,z,a\n"), "no sample is shared");
+    assert_refused(read(features, ",label\n0,a\n1,b\n"), "only through row numbers");
+    for id in ["record_id", "patient_id"] {
+        assert_refused(read(features, format!("{id},label\n1,a\n2,b\n3,a\n")), "only through row numbers");
+    }
+    let dated = ",label,surgery\n1002,a,2010-01-01\n1001,b,2010-01-02\n";
+    assert_eq!(read(",TP53\n1001,1.5\n1002,2.5\n", dated).unwrap().cohort.samples(), ["1001", "1002"]);
     let folder = Folder::new();
     let counts = folder.write("all.csv", ",TP53,EGFR,label\n0,70,1,a\n1,30,1,b\n2,50,2,a\n");
     assert_eq!(values(&read_cohort(&request(counts, None)).unwrap()), "EGFR 1 1 2; TP53 70 30 50");
@@ -46,7 +52,11 @@ fn patients_are_found_under_any_name() {
         let outcome = table(&format!("sample,{name},label"), 0..40, |row| {
             format!("S{row:02},P{},c{}", row / 2, class(row))
         });
-        read(noise(40), outcome).unwrap().cohort.groups().map(|groups| groups[..3].join(" "))
+        read(noise(40), outcome)
+            .unwrap()
+            .cohort
+            .groups()
+            .map(|groups| groups[..3].join(" ").replace(&format!("{name} "), ""))
     };
     for name in ["Patient Number", "pt_id", "case", "ID", "Proband"] {
         assert_eq!(groups(name, |row| row / 2 % 2).as_deref(), Some("P0 P0 P1"), "{name}");
@@ -54,6 +64,16 @@ fn patients_are_found_under_any_name() {
     assert_eq!(groups("plate", |row| row % 2), None);
     // With one rare class, most columns agree with it by chance.
     assert_eq!(groups("age", |row| usize::from(row < 2)), None);
+}
+
+#[test]
+fn patients_beside_the_features_are_no_feature_and_a_score_is_no_patient() {
+    let labels = table("sample,MMSE,label", 0..40, |row| format!("S{row:02},{},c{}", row / 2, row / 20));
+    assert_eq!(read(noise(40), &labels).unwrap().cohort.groups(), None);
+    let mice = table("sample,TP53,mouse", 0..40, |row| format!("S{row:02},{}.5,m{}", row % 3, row / 2));
+    let loaded = read(mice, &labels).unwrap();
+    assert_eq!(features(&loaded), ["TP53"]);
+    assert_eq!(loaded.cohort.groups().unwrap()[..3], ["mouse m0", "mouse m0", "mouse m1"]);
 }
 
 #[test]
@@ -106,6 +126,11 @@ fn a_time_for_events_alone_is_completed_by_the_last_contact() {
         assert_eq!(named.as_ref().unwrap().cohort.time_unit(), Some(unit));
         assert_usual(named, event);
     }
+    let header = "sample,recurrence,days_to_recurrence,days_to_last_follow_up,days_to_death";
+    assert_usual(
+        read(FEATURES, format!("{header}\nP1,1,5.5,9,\nP2,0,8,30,\nP3,1,12,,40\nP4,0,,3,20\n")),
+        "own",
+    );
     let other_event = format!("sample,progression,days_to_death,days_to_last_follow_up\n{rows}");
     assert!(
         read_with(FEATURES, other_event, |request, _| request.outcome.event = Some("progression".into()))
@@ -148,4 +173,36 @@ fn predictions_are_scored_on_their_own_endpoint() {
     assert_eq!(times("OS.time,OS,PFS.time,PFS").unwrap(), [3.0, 4.0]);
     assert_eq!(times("time,event,age,sex").unwrap(), [10.0, 20.0]);
     assert_refused(times("OS.time,OS,age,sex"), "PFS");
+}
+
+#[test]
+fn pathways_stay_apart_in_any_usual_layout() {
+    let pathways = |name: &str, text: &str| {
+        let folder = Folder::new();
+        let priors = PriorRequest { pathways: Some(folder.write(name, text)), ..PriorRequest::default() };
+        let loaded = read_cohort_with_priors(&folder.request(FEATURES, OUTCOME), &priors, false)?;
+        let sets = loaded.cohort.priors().pathways.iter();
+        Ok(Vec::from_iter(sets.map(|set| format!("{} {}", set.name, set.genes.join(" ")))))
+    };
+    for (name, text) in [
+        ("enrichr.txt", "a\t\tTP53\tEGFR\nb\t\tKRAS\n"),
+        ("sets.gmt.txt", "a\tfirst\tTP53\tEGFR\nb\tsecond\tKRAS\n"),
+        ("typed.gmt", "a\tTP53\tEGFR\nb\tKRAS\n"),
+        ("long.csv", "gs_name,gene_symbol\na,TP53\nb,KRAS\na,EGFR\n"),
+        ("long.csv", "gene,pathway\nTP53,a\nKRAS,b\nEGFR,a\n"),
+    ] {
+        assert_eq!(pathways(name, text).unwrap(), ["a EGFR TP53", "b KRAS"], "{text}");
+    }
+    assert_refused(pathways("list.txt", "TP53\nEGFR\n"), "it names no sets");
+}
+
+#[test]
+fn batches_are_spelled_as_in_training() {
+    let folder = Folder::new();
+    let (path, samples) = (
+        folder.write("plates.csv", "sample,plate\nP1,1.0\nP2,b\nP3,c\n"),
+        ["P1", "P2", "P3"].map(Into::into),
+    );
+    let batches = read_batches(&path, "plate", &samples, &["1", "B"]).unwrap();
+    assert_eq!(Vec::from_iter(batches.into_values()), ["1", "B", "c"]);
 }

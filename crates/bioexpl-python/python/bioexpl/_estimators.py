@@ -126,6 +126,7 @@ class _Estimator(BaseEstimator):
     ) -> pd.DataFrame:
         """Samples by genes or modalities: Integrated Gradients from the training mean, at `steps` points.
 
+        Among three classes or more, each sample's predicted class is explained.
         By pathway, which needs BioGraphAI, the attributions do not add up to the prediction.
         """
         with self._inputs(x, rescale, by=by, steps=steps) as inputs:

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ._names import is_positional
+
 
 class AnnData(Protocol):
     obs: pd.DataFrame
@@ -23,41 +25,13 @@ GeneList: TypeAlias = File | Iterable[str]
 Genes: TypeAlias = GeneList | Mapping[str, GeneList]
 
 
-def _is_positional(frame: pd.DataFrame) -> bool:
-    """Whether the index is a default one, or what filtering and sorting leave of that."""
-    return frame.index.name is None and pd.api.types.is_integer_dtype(frame.index)
-
-
-def by_shared_column(features: Features, outcome: pd.DataFrame) -> tuple[Features, pd.DataFrame]:
-    """Indexes frames by a column of names that they all have, where their own indexes are only positions."""
-    tables = list(features.values()) if isinstance(features, Mapping) else [features]
-    frames = [table for table in (outcome, *tables) if isinstance(table, pd.DataFrame)]
-
-    def names_samples(frame: pd.DataFrame, name: object) -> bool:
-        if not _is_positional(frame) or list(frame.columns).count(name) != 1 or not frame[name].is_unique:
-            return False
-        is_first_number = name == outcome.columns[0] and pd.api.types.is_integer_dtype(frame[name])
-        return is_first_number or pd.api.types.is_string_dtype(frame[name])
-
-    shared = (name for name in outcome if all(names_samples(frame, name) for frame in frames))
-    name = next(shared, None) if len(frames) > 1 else None
-    if name is None:
-        return features, outcome
-
-    def indexed(table: Table) -> Table:
-        return table.set_index(name) if isinstance(table, pd.DataFrame) else table
-
-    if isinstance(features, Mapping):
-        return {key: indexed(table) for key, table in features.items()}, outcome.set_index(name)
-    return indexed(features), outcome.set_index(name)
-
-
 class Inputs:
     """Numeric tables are passed in memory; other frames and gene lists as files in the private `folder`."""
 
     def __init__(self, folder: str) -> None:
         self.folder = Path(folder)
         self.arguments: list[str] = []
+        self.positions: list[set[int]] = []
         self.tables: list[tuple[str, list[str], list[str], NDArray[Any]]] = []
 
     def add_options(self, options: Mapping[str, object]) -> None:
@@ -92,11 +66,14 @@ class Inputs:
         return self.folder / f"{len(self.arguments)}-{name}"
 
     def _write(self, name: str, frame: pd.DataFrame) -> Path:
-        # A default index is only positions. Where the first column names the samples, it must not compete.
-        first = frame.iloc[:, 0]
-        named = _is_positional(frame) and first.is_unique and pd.api.types.is_string_dtype(first)
+        label = frame.index.name or "sample"
+        if is_positional(frame):
+            # Positions name the samples only if the features have the same. Unnamed, they give way to any id.
+            own = set(frame.index)
+            label = label if any(own <= other or own >= other for other in self.positions) else ""
         path = self._path(f"{name}.tsv")
-        frame.to_csv(path, sep="\t", index=not named, index_label=frame.index.name or "sample", na_rep="NA")
+        is_named = is_positional(frame) and "sample" in frame
+        frame.rename_axis(label).to_csv(path, sep="\t", index=not is_named, na_rep="NA")
         return path
 
     def _table(self, name: str, table: Table) -> str:
@@ -105,6 +82,7 @@ class Inputs:
         if not isinstance(table, pd.DataFrame) and not hasattr(table, "to_df"):
             raise TypeError(f"{name} must be a DataFrame, an AnnData or a path, not {type(table).__name__}")
         frame = table if isinstance(table, pd.DataFrame) else table.to_df()
+        self.positions += [set(frame.index)] * is_positional(frame)
         if not all(map(pd.api.types.is_numeric_dtype, set(frame.dtypes))):
             return str(self._write("features", frame))
         values = np.require(frame.to_numpy(np.float32, na_value=np.nan), requirements="A")

@@ -2,6 +2,7 @@
 
 import html
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,7 +10,8 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from . import _native
-from ._inputs import Features, File, Genes, Inputs, by_shared_column
+from ._inputs import Features, File, Genes, Inputs
+from ._names import indexed, shared_name
 
 _TEXT_COLUMNS = {
     "model",
@@ -106,8 +108,15 @@ def study(
     """
     if outcome is None:
         outcome = features if isinstance(features, pd.DataFrame) else getattr(features, "obs", None)
-    elif isinstance(outcome, pd.DataFrame):
-        features, outcome = by_shared_column(features, outcome)
+    tables = dict(features) if isinstance(features, Mapping) else {"features": features}
+    options = {"outcome": outcome, **options}
+    options.update({key: own.to_frame() for key, own in options.items() if isinstance(own, pd.Series)})
+    frames = [value for value in (*options.values(), *tables.values()) if isinstance(value, pd.DataFrame)]
+    if frames and (name := shared_name(frames)) is not None:
+        for values in (tables, options):
+            values.update(
+                {key: indexed(own, name) for key, own in values.items() if isinstance(own, pd.DataFrame)}
+            )
     shown = False
 
     def show(percent: int) -> None:
@@ -119,9 +128,9 @@ def study(
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         out = Path(folder, "study") if out is None else out
         inputs = Inputs(folder)
-        inputs.add_features(features)
+        inputs.add_features(tables)
         inputs.add_genes(genes)
-        inputs.add_options({"outcome": outcome, "out": out, **options})
+        inputs.add_options({"out": out, **options})
         try:
             _native.study(inputs.arguments, inputs.tables, show)
         finally:

@@ -44,15 +44,20 @@ pub(super) fn section(results: &Results) -> Result<Section, ReportError> {
         );
     }
     let raises = match (&results.observed, &results.description.positive) {
-        (Observed::Survival(_), _) => "the predicted risk".into(),
-        (Observed::Classes(_), Some(class)) => format!("the probability of {class}"),
-        _ => "the prediction".into(),
+        (Observed::Survival(_), _) => Some("the predicted risk".into()),
+        (Observed::Classes(_), class) => class.as_ref().map(|class| format!("the probability of {class}")),
+        (Observed::Continuous(_), _) => Some("the prediction".into()),
     };
+    let direction = raises.map_or("Each patient's predicted class is explained, so no direction is given.".into(), |raises| {
+        format!(
+            "▲ means that higher values raise {raises}, and ▼ that they lower it; the number beside it is 1 if that \
+             holds alike for every patient."
+        )
+    });
     let guide = format!(
-        "Importance is the mean absolute attribution on test patients, and 1 is the average feature. ▲ means that \
-         higher values raise {raises}, and ▼ that they lower it; the number beside it is 1 if that holds alike for \
-         every patient. Stability is the share of folds with the feature in the top {top}. A ranking describes the \
-         model: it does not show that a gene causes the outcome."
+        "Importance is the mean absolute attribution on test patients, and 1 is the average feature. {direction} \
+         Stability is the share of folds with the feature in the top {top}. A ranking describes the model: it does \
+         not show that a gene causes the outcome."
     );
     let figure = Block::figure("genes", &head_chart(ranked, has_list), caption)?;
     let rankings = arms.iter().enumerate().map(|(place, (arm, rows))| {

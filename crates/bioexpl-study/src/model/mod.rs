@@ -6,6 +6,8 @@ mod new_samples;
 mod scale;
 mod train;
 
+use std::collections::BTreeSet;
+
 use bioexpl_attribution::{GeneMap, IntegratedGradients};
 use bioexpl_data::{ComBat, Feature, Preprocessor, TimeUnit};
 use bioexpl_nn::Engine;
@@ -121,6 +123,11 @@ impl TrainedModel {
     /// The names of its tables.
     pub fn tables(&self) -> Vec<&str> {
         self.about.blocks.iter().map(|block| block.name.as_str()).collect()
+    }
+
+    /// The batches that it corrects for, sorted.
+    pub fn batches(&self) -> Vec<&str> {
+        Vec::from_iter(BTreeSet::from_iter(self.about.combat.iter().flat_map(ComBat::batches)))
     }
 
     /// Whether it was trained with missing values read as 0.

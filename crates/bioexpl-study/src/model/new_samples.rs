@@ -97,11 +97,9 @@ impl TrainedModel {
         {
             column.fill(f32::NAN);
         }
-        let known = |sample: &&String| {
-            batches
-                .get(*sample)
-                .is_some_and(|batch| self.about.combat.iter().any(|combat| combat.knows(batch)))
-        };
+        let trained = self.batches();
+        let known =
+            |sample: &&String| batches.get(*sample).is_some_and(|batch| trained.contains(&batch.as_str()));
         let uncorrected: Vec<&String> = samples.iter().filter(|sample| corrects && !known(sample)).collect();
         if !uncorrected.is_empty() {
             notes.push(format!(

@@ -26,13 +26,22 @@ impl Columns<'_> {
         self.columns.iter().filter_map(move |column| Some((time(&column.0)?, column)))
     }
 
-    /// Refuses what `predict` wrote for classes or numbers, which would pass for log risks.
-    pub fn check_are_risks(&self) -> Result<()> {
+    /// Refuses what `predict` wrote for another kind of outcome, whose numbers would pass for this one's.
+    pub fn check_kind(&self, outcome: &Outcome) -> Result<()> {
         let has_risks = self.find("risk_group").is_some() || self.survival_columns().next().is_some();
         let has_classes = self.columns.iter().any(|(name, _)| name.starts_with("probability_"));
-        let cause = "the predictions are of classes or numbers, and the outcome that was found is survival; name \
-                     theirs with --label or --target";
-        require(has_risks || !has_classes && self.find("missing_share").is_none(), "--outcome", cause)
+        let cause = match outcome {
+            Outcome::Survival(_) | Outcome::Continuous(_) if has_classes && !has_risks => {
+                "classes; name theirs with --label"
+            }
+            Outcome::Survival(_) if !has_risks && self.find("missing_share").is_some() => {
+                "numbers; name theirs with --target"
+            }
+            _ => return Ok(()),
+        };
+        Err(StudyError::Predictions(format!(
+            "the outcome that was found is of another kind than the predictions, which are {cause}"
+        )))
     }
 
     fn parse<T>(

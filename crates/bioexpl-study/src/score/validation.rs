@@ -58,9 +58,7 @@ pub fn validate(
     let outcome = converted.as_ref().unwrap_or(outcome);
     let (chosen, positive) = (positive.is_some(), positive_class(outcome, positive)?);
     let is_survival = matches!(outcome, Outcome::Survival(_));
-    if is_survival {
-        table.check_are_risks()?;
-    }
+    table.check_kind(outcome)?;
     require(is_survival || times.is_empty(), "--times", "it needs a survival outcome")?;
     require(times.iter().all(|time| time.is_finite()), "--times", "each must be a number")?;
     let given: Vec<f64> = table.survival_columns().map(|(time, _)| time).filter(|_| is_survival).collect();

@@ -153,6 +153,8 @@ fn add_importance(results: &mut Results, study: &Study<'_>, entry: &Entry) {
     // An arm with random lists has another in each repeat, so it is marked by the list that they imitate.
     let list = if let Some(Guide::Curated(list)) = entry.arm.map(|arm| arm.guide) { list } else { 0 };
     let curated = study.genes.measured_by(study.lists.get(list).map_or(&[], |(_, columns)| columns));
+    // Among three classes or more, each sample is explained for its own, so the signs are of different things.
+    let has_direction = class_names(study.cohort.outcome()).len() <= 2;
     for ranked in rank(entry.folds.iter().filter_map(|tested| tested.importance.as_ref())) {
         let (model, strategy, list) = entry.names();
         results.importance.push(ImportanceRow {
@@ -161,7 +163,7 @@ fn add_importance(results: &mut Results, study: &Study<'_>, entry: &Entry) {
             gene: study.genes.genes()[ranked.gene].clone(),
             importance: to_places(ranked.importance),
             curated: curated[ranked.gene],
-            direction: to_places(ranked.direction),
+            direction: if has_direction { to_places(ranked.direction) } else { 0.0 },
             stability: to_places(ranked.stability),
             list,
         });

@@ -118,14 +118,25 @@ impl Explain {
                 "note: the baseline is the training mean, on the standardised scale; `gap` is by how much a sample's attributions miss its change in prediction",
             );
         }
+        // Among three classes or more, each sample's own predicted one is explained.
+        let explained = (model.classes().len() > 2).then(|| model.predict(&samples, &[])).transpose()?;
+        let header = header.iter().copied().chain(explained.as_ref().map(|_| "class"));
         let mut table = TableWriter::new(io::stdout().lock(), header)?;
         for (row, (name, attributions)) in names.iter().zip(explanation.attributions.rows()).enumerate() {
             let mut order: Vec<(&String, f32)> =
                 explanation.genes.iter().zip(attributions.iter().copied()).collect();
             order.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
+            let class = explained
+                .as_ref()
+                .map(|forecast| Cell::Text(&model.classes()[forecast.values[row] as usize]));
             for (gene, attribution) in order.into_iter().take(self.top.unwrap_or(usize::MAX)) {
                 let cells = [Cell::Text(name), Cell::Text(gene), Cell::Single(attribution)];
-                table.row(cells.into_iter().chain(explanation.gaps.get(row).copied().map(Cell::Single)))?;
+                table.row(
+                    cells
+                        .into_iter()
+                        .chain(explanation.gaps.get(row).copied().map(Cell::Single))
+                        .chain(class),
+                )?;
             }
         }
         Ok(table.finish().map(drop)?)

@@ -89,7 +89,10 @@ fn predictions_of_classes_or_numbers_are_not_scored_as_risks() {
             "train --features features.tsv --outcome outcome.tsv --{kind} --model ridge --force --out model"
         ));
         desk.write("predictions.tsv", desk.run("predict model --features features.tsv"));
-        desk.refuses("score --predictions predictions.tsv --outcome outcome.tsv", "--label or --target");
+        desk.refuses(
+            "score --predictions predictions.tsv --outcome outcome.tsv",
+            &format!("with --{}", kind.split(' ').next().unwrap()),
+        );
         desk.run(&format!("score --predictions predictions.tsv --outcome outcome.tsv --{kind}"));
     }
 }
@@ -104,4 +107,40 @@ fn a_model_reads_the_same_kind_of_data_from_another_study() {
     });
     desk.run("train --features cna=study --outcome outcome.tsv --model ridge --out model");
     assert_eq!(desk.run("predict model --features study"), desk.run("predict model --features features.tsv"));
+}
+
+#[test]
+fn an_endpoint_of_any_name_is_not_replaced_by_another() {
+    let desk = Desk::with_cohort();
+    desk.edit("outcome.tsv", "two.tsv", |rows| {
+        rows.iter_mut()
+            .zip(0..)
+            .for_each(|(row, at)| row.extend([(at + 1).to_string(), (at % 2).to_string()]));
+        rows[0] = ["sample", "until_spread", "spread", "time", "event"].map(Into::into).into();
+    });
+    let outcome = "--outcome two.tsv --time until_spread --event spread";
+    desk.run(&format!("train --features features.tsv {outcome} --model ridge --out model"));
+    desk.write("predictions.tsv", desk.run("predict model --features features.tsv"));
+    desk.refuses("score --predictions predictions.tsv --outcome two.tsv", "are of \"spread\"");
+    let score = |outcome: &str| desk.run(&format!("score --predictions predictions.tsv {outcome}"));
+    assert_eq!(score(outcome), score("--outcome outcome.tsv"));
+}
+
+#[test]
+fn three_classes_are_explained_one_by_one_and_not_scored_as_numbers() {
+    let desk = Desk::new();
+    let row = |row: usize| format!("S{row},{},{}.{},{}\n", row % 3, row % 3, row % 5, row % 7);
+    desk.write("all.csv", format!("sample,response,A,B\n{}", String::from_iter((0..45).map(row))));
+    let options = "--features all.csv --label response";
+    desk.run(&format!("train {options} --model ridge --out model"));
+    desk.write("predictions.tsv", desk.run("predict model --features all.csv"));
+    desk.refuses("score --predictions predictions.tsv --outcome all.csv", "with --label");
+    let explained = desk.run("explain model --features all.csv --top 1");
+    assert!(explained.lines().next().unwrap().ends_with("\tclass"));
+    assert!(
+        explained.lines().any(|line| line.starts_with("S2\tA\t") && line.ends_with("\t2")),
+        "{explained}"
+    );
+    desk.run(&format!("study {options} --models ridge --repeats 1 --out study"));
+    assert!(!desk.read("study/figures/genes.svg").contains(['▲', '▼']));
 }
