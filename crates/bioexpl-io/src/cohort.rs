@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use bioexpl_data::{Cohort, GeneList, Outcome};
 
 use crate::align::align;
-use crate::blocks::{self, Context, Draft};
+use crate::blocks;
 use crate::clinical::{self, Clinical, id_columns};
+use crate::draft::{Context, Draft};
 use crate::error::{At, Cause, Result};
 use crate::features::{Identity, Selection};
 use crate::formats;

@@ -26,6 +26,7 @@ mod blocks;
 mod clinical;
 mod cohort;
 mod ctd;
+mod draft;
 mod error;
 mod features;
 #[cfg(feature = "fetch")]

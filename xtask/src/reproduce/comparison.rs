@@ -111,6 +111,8 @@ impl Comparison {
         let Estimate { value, se, p, size } = ours.into();
         let show = |value: f64, se: Option<f64>, mark: &str| {
             let se = se.map(|se| format!(" ± {se:.decimals$}")).unwrap_or_default();
+            // A value that rounds to zero has no sign.
+            let value = if value.abs() * 10_f64.powi(decimals as i32) < 0.5 { 0.0 } else { value };
             format!("{value:.decimals$}{se}{mark}").replace('-', "−")
         };
         let published = self.published(item, cell);

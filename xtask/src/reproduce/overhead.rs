@@ -117,7 +117,7 @@ pub fn blocks(cohort: &str, overheads: &[Overhead], comparison: &mut Comparison)
 pub fn claim(id: &str, statement: &str, overheads: &[Overhead]) -> Claim {
     let costs = overheads.iter().map(|overhead| {
         let [time, memory] = [overhead.time(), overhead.memory()]
-            .map(|share| format!("{:+.1}%", 100.0 * share).replace('-', "−"));
+            .map(|share| format!("{:+}%", (100.0 * share).round() as i64).replace('-', "−"));
         format!("{time} and {memory} for {}", model_name(&overhead.model))
     });
     let evidence = format!(

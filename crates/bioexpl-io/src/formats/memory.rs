@@ -4,10 +4,11 @@ use crate::error::{At, Cause, Result};
 use crate::features::{Label, Measurements};
 use crate::limits::filled;
 use crate::names::{self, PATIENT};
+use crate::notes::Log;
 use crate::request::InMemory;
 use crate::source::Source;
 
-pub(super) fn features(source: &Source, table: &InMemory) -> Result<Measurements> {
+pub(super) fn features(source: &Source, table: &InMemory, log: &mut Log) -> Result<Measurements> {
     let InMemory { samples, features, values } = table;
     if values.dim() != (samples.len(), features.len()) {
         return Err(Cause::Format("it needs a name for each row and each column".into()).at(source));
@@ -25,6 +26,11 @@ pub(super) fn features(source: &Source, table: &InMemory) -> Result<Measurements
         let patient = |number: &f32| (!number.is_nan()).then(|| number.to_string());
         data.patients = values.column(column).iter().map(patient).collect();
     }
-    data.columns.retain(|column| !names::names_samples(&column.label.name));
+    let identifiers = data.columns.extract_if(.., |column| names::names_samples(&column.label.name));
+    log.named(
+        source,
+        &Vec::from_iter(identifiers.map(|column| column.label.name)),
+        "columns of identifiers are not features",
+    );
     Ok(data)
 }

@@ -79,7 +79,7 @@ pub(crate) fn requested(
     log: &mut Log,
 ) -> Result<(Features, Owners)> {
     if let Some((_, table)) = request.in_memory.iter().find(|(path, _)| *path == source.path) {
-        return Ok((Features::Oriented(memory::features(source, table)?), Owners::new()));
+        return Ok((Features::Oriented(memory::features(source, table, log)?), Owners::new()));
     }
     match open(source, log)? {
         Opened::Bundle(members) if cbioportal::is_study(&members) => {

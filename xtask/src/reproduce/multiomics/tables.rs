@@ -3,7 +3,7 @@
 use anyhow::Result;
 use bioexpl_metrics::{mean, paired_t, standard_error};
 use bioexpl_report::page::{Block, Section};
-use bioexpl_report::words::{capitalised, number, signed};
+use bioexpl_report::words::{capitalised, listed, number, signed};
 
 use super::{
     ABLATIONS, FULL, ITEM, MISSING_PERCENTS, Measured, RIVALS, SEEDS, SIMULATED, SOFT_LABELS, TOP_PATHWAYS,
@@ -144,7 +144,7 @@ impl Measured {
         };
         let evidence = format!(
             "On {}, the mean AUC is higher in {higher} comparisons, and at p < {SIGNIFICANT} in {}. The rule is that it is higher in all.",
-            self.judged().join(", "),
+            listed(self.judged()),
             pairs().map(clear).collect::<Tally>()
         );
         Claim::new(&format!("{ITEM}-{id}"), statement, higher.all(), evidence)
@@ -178,7 +178,11 @@ fn claims(measured: &Measured) -> Vec<Claim> {
             "missing",
             "BioGraphAI copes with 30% of values missing.",
             fall <= ALLOWED_FALL,
-            format!("The largest fall in AUC is {}; the rule allows {ALLOWED_FALL}.", number(fall)),
+            format!(
+                "On {}, the largest fall in AUC is {}; the rule allows {ALLOWED_FALL}.",
+                listed(measured.judged()),
+                number(fall)
+            ),
         ),
         measured.claim(
             "soft-labels",
