@@ -53,7 +53,9 @@ pub(crate) fn align(
             }
             let lists: Vec<&[String]> = axes.iter().map(|(_, names)| &names[..]).collect();
             let (axis, id) = best_pair(&lists, &matrix.file, table, ids)?;
-            let own = (axes[axis].0.map_or("", |column| &matrix.header[column]), lists[axis]);
+            // People number samples across a header from 1, and pandas numbers columns from 0.
+            let header = if lists[axis].first().is_some_and(|name| name == "1") { "sample" } else { "" };
+            let own = (axes[axis].0.map_or(header, |column| &matrix.header[column]), lists[axis]);
             check_row_numbers(own, &matrix.file, table, id)?;
             Ok((features::orient(matrix, Clue::SamplesIn(axes[axis].0), log)?, id))
         }

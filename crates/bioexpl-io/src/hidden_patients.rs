@@ -12,10 +12,10 @@ use crate::text::cell::{is_missing, is_one_of, levels};
 /// A column's repeats must be less likely than this to agree on the outcome by chance.
 const CHANCE: f64 = 1e-4;
 const FEWEST_GROUPS: usize = 10;
-/// Larger groups with one outcome are more likely subtypes or sites than patients.
-const LARGEST_MEAN_GROUP: usize = 10;
-/// Numbers need one of these words in their name, since a score that defines the classes behaves the same way.
-const NUMBERED: &str = "id no nr num number code case mouse rat animal proband";
+/// Larger groups with one outcome are more likely subtypes or sites than patients, unless the name says otherwise.
+const LARGEST_MEAN_GROUP: usize = 4;
+/// Numbers count only under such a name, since a score that defines the classes behaves as patients do.
+const HINTS: &str = "id no nr num number case pt mouse rat animal proband";
 
 /// Each sample's patient, if the column `name` makes many small groups, each with one outcome throughout.
 pub(crate) fn hidden_patients<T: Eq + Hash>(
@@ -24,9 +24,8 @@ pub(crate) fn hidden_patients<T: Eq + Hash>(
     outcomes: &[T],
     log: &mut Log,
 ) -> Option<Names> {
-    let is_numbered =
-        || name.split(|letter: char| !letter.is_alphabetic()).any(|word| is_one_of(word, NUMBERED));
-    if may_matter(name) || are_numbers(cells) && !is_numbered() {
+    let is_hinted = name.split(|letter: char| !letter.is_alphabetic()).any(|word| is_one_of(word, HINTS));
+    if may_matter(name) || !is_hinted && are_numbers(cells) {
         return None;
     }
     let (mut first, mut repeats) = (HashMap::new(), 0);
@@ -40,8 +39,8 @@ pub(crate) fn hidden_patients<T: Eq + Hash>(
     outcomes.iter().for_each(|outcome| *counts.entry(outcome).or_default() += 1);
     let agreement =
         counts.values().map(|count| count.pow(2)).sum::<usize>() as f64 / outcomes.len().pow(2) as f64;
-    if agreement.powi(repeats) >= CHANCE || first.len() < FEWEST_GROUPS.max(cells.len() / LARGEST_MEAN_GROUP)
-    {
+    let are_small = is_hinted || cells.len() <= LARGEST_MEAN_GROUP * first.len();
+    if agreement.powi(repeats) >= CHANCE || first.len() < FEWEST_GROUPS || !are_small {
         return None;
     }
     let note = format!(

@@ -282,3 +282,27 @@ def test_whole_numbers_that_name_patients_are_never_paired_with_positions(cohort
         assert scores(*given) == expected
     # With positions for names, the folds differ.
     assert scores(*plain) == pytest.approx(expected, abs=0.1)
+
+
+def test_frames_with_a_default_index_keep_their_patients(cohort):
+    features, outcome, _ = cohort
+
+    def tested(x, y, **options):
+        results = bioexpl.study(x, y, models="ridge", repeats=1, progress=False, **options)
+        return results.predictions.sort_values("sample").prediction.tolist()
+
+    expected, reverse = tested(features, outcome), outcome[::-1]
+    x = features.rename_axis("sample_id").reset_index()
+    assert expected == tested(x, reverse.rename_axis("PATIENT_ID").reset_index())
+    assert expected == tested(x, pd.concat([reverse, reverse[:1]]).rename_axis("sample_id").reset_index())
+    genes = pd.DataFrame({"a": features.columns, "b": features.columns})
+    assert expected == tested(features, reverse.reset_index(), feature_map=genes)
+
+    x, y = (frame.set_axis(range(101, 191)).rename_axis("patient_id") for frame in (features, outcome))
+    y.to_csv("numbered.csv")
+    assert expected == tested(x.reset_index(), "numbered.csv")
+
+    x, y = features.reset_index(drop=True), outcome.reset_index(drop=True)
+    kept = x.index % 9 > 0
+    assert len(tested(x[kept], y.iloc[:-3])) == 77
+    assert len(tested(anndata.AnnData(x.set_axis(x.index.astype(str)))[kept], y)) == 80

@@ -16,7 +16,7 @@ pub(crate) fn is_gmt(lines: &mut Lines) -> Result<bool> {
 /// Enrichr's libraries are GMT files named `.txt`. A table's header could look the same, so only lists ask this.
 pub(super) fn has_empty_descriptions(lines: &mut Lines) -> Result<bool> {
     let cells = Vec::from_iter(lines.peek(0)?.unwrap_or_default().split(|&byte| byte == b'\t').take(3));
-    Ok(matches!(cells[..], [[_, ..], [] | b"na" | b"NA", [first, ..]] if first.is_ascii_alphanumeric()))
+    Ok(matches!(cells[..], [[_, ..], [] | b"na" | b"NA", [first, ..]] if first.is_ascii_alphabetic()))
 }
 
 pub(super) fn sets(lines: &[String]) -> Vec<GeneList> {
@@ -38,12 +38,14 @@ pub(super) fn sets(lines: &[String]) -> Vec<GeneList> {
 
 /// Whether the second cells are written like the genes after them, as when a file is typed by hand.
 fn lacks_descriptions(rows: &[Vec<&str>]) -> bool {
-    let case = |word: &str| (word.starts_with(char::is_uppercase), word.contains(char::is_lowercase));
+    let case = |word: &str| {
+        (word.starts_with(char::is_uppercase), word.replace("orf", "").contains(char::is_lowercase))
+    };
     let is_gene = |cells: &Vec<&str>| match cells[..] {
         [name, second, ref genes @ ..] => {
             (2..16).contains(&second.len())
                 && second.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
-                && !(second == name || second.eq_ignore_ascii_case("na") || second.starts_with("R-"))
+                && !(name.contains(second) || second.eq_ignore_ascii_case("na") || second.starts_with("R-"))
                 && (genes.is_empty() || genes.iter().any(|gene| case(gene) == case(second)))
         }
         _ => false,

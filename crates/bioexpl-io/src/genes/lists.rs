@@ -45,9 +45,10 @@ fn read_sets(source: &Source, need_names: bool, log: &mut Log) -> Result<Vec<Gen
         let message = "it names no sets; give a GMT file, or a table with the columns `pathway` and `gene`";
         Cause::Format(message.into()).at(source)
     };
-    if gmt::is_gmt(&mut lines)? || gmt::has_empty_descriptions(&mut lines)? {
+    let is_table = has_gene_column(&mut lines)?;
+    if gmt::is_gmt(&mut lines)? || !is_table && gmt::has_empty_descriptions(&mut lines)? {
         sets = gmt::sets(&content(lines)?);
-    } else if has_gene_column(&mut lines)? {
+    } else if is_table {
         let rows = Rows::new(lines, log)?;
         let column =
             names::find(&rows.header, SYMBOL).or_else(|| names::find(&rows.header, GENE_ID)).unwrap_or(0);

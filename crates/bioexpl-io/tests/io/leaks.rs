@@ -39,6 +39,8 @@ fn row_numbers_join_only_the_same_row_numbers() {
     for id in ["record_id", "patient_id"] {
         assert_refused(read(features, format!("{id},label\n1,a\n2,b\n3,a\n")), "only through row numbers");
     }
+    let numbered = read("gene,1,2,3\nTP53,1.5,2.5,3.5\n", "patient_id,label\n3,a\n1,b\n").unwrap();
+    assert_eq!(values(&numbered), "TP53 1.5 3.5");
     let dated = ",label,surgery\n1002,a,2010-01-01\n1001,b,2010-01-02\n";
     assert_eq!(read(",TP53\n1001,1.5\n1002,2.5\n", dated).unwrap().cohort.samples(), ["1001", "1002"]);
     let folder = Folder::new();
@@ -70,6 +72,9 @@ fn patients_are_found_under_any_name() {
 fn patients_beside_the_features_are_no_feature_and_a_score_is_no_patient() {
     let labels = table("sample,MMSE,label", 0..40, |row| format!("S{row:02},{},c{}", row / 2, row / 20));
     assert_eq!(read(noise(40), &labels).unwrap().cohort.groups(), None);
+    let subtypes =
+        table("sample,histology,label", 0..96, |row| format!("S{row:02},h{},c{}", row / 8, row / 48));
+    assert_eq!(read(noise(96), subtypes).unwrap().cohort.groups(), None);
     let mice = table("sample,TP53,mouse", 0..40, |row| format!("S{row:02},{}.5,m{}", row % 3, row / 2));
     let loaded = read(mice, &labels).unwrap();
     assert_eq!(features(&loaded), ["TP53"]);
@@ -188,6 +193,8 @@ fn pathways_stay_apart_in_any_usual_layout() {
         ("enrichr.txt", "a\t\tTP53\tEGFR\nb\t\tKRAS\n"),
         ("sets.gmt.txt", "a\tfirst\tTP53\tEGFR\nb\tsecond\tKRAS\n"),
         ("typed.gmt", "a\tTP53\tEGFR\nb\tKRAS\n"),
+        ("typed.gmt", "a\tC9orf72\tTP53\tEGFR\nb\tKRAS\n"),
+        ("long.tsv", "gene\t\tpathway\nTP53\t\ta\nKRAS\t\tb\nEGFR\t\ta\n"),
         ("long.csv", "gs_name,gene_symbol\na,TP53\nb,KRAS\na,EGFR\n"),
         ("long.csv", "gene,pathway\nTP53,a\nKRAS,b\nEGFR,a\n"),
     ] {

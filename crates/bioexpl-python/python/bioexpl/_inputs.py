@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ._names import is_positional
+from ._names import has_ids, is_positional, positions, shares_positions
 
 
 class AnnData(Protocol):
@@ -23,6 +23,8 @@ Table: TypeAlias = pd.DataFrame | AnnData | File
 Features: TypeAlias = Table | Mapping[str, Table]
 GeneList: TypeAlias = File | Iterable[str]
 Genes: TypeAlias = GeneList | Mapping[str, GeneList]
+
+SAMPLE_TABLES = {"features", "outcome", "clinical", "soft_labels"}
 
 
 class Inputs:
@@ -66,14 +68,13 @@ class Inputs:
         return self.folder / f"{len(self.arguments)}-{name}"
 
     def _write(self, name: str, frame: pd.DataFrame) -> Path:
-        label = frame.index.name or "sample"
+        label, has_index = frame.index.name or "sample", True
         if is_positional(frame):
-            # Positions name the samples only if the features have the same. Unnamed, they give way to any id.
-            own = set(frame.index)
-            label = label if any(own <= other or own >= other for other in self.positions) else ""
+            has_index = name in SAMPLE_TABLES and "sample" not in frame
+            # Positions name the samples only if they name the features. Unnamed, they give way to any id.
+            label = label if any(shares_positions(frame, own) for own in self.positions) else ""
         path = self._path(f"{name}.tsv")
-        is_named = is_positional(frame) and "sample" in frame
-        frame.rename_axis(label).to_csv(path, sep="\t", index=not is_named, na_rep="NA")
+        frame.rename_axis(label).to_csv(path, sep="\t", index=has_index, na_rep="NA")
         return path
 
     def _table(self, name: str, table: Table) -> str:
@@ -82,8 +83,9 @@ class Inputs:
         if not isinstance(table, pd.DataFrame) and not hasattr(table, "to_df"):
             raise TypeError(f"{name} must be a DataFrame, an AnnData or a path, not {type(table).__name__}")
         frame = table if isinstance(table, pd.DataFrame) else table.to_df()
-        self.positions += [set(frame.index)] * is_positional(frame)
-        if not all(map(pd.api.types.is_numeric_dtype, set(frame.dtypes))):
+        if (own := positions(frame)) is not None:
+            self.positions.append(own)
+        if has_ids(frame) or not all(map(pd.api.types.is_numeric_dtype, set(frame.dtypes))):
             return str(self._write("features", frame))
         values = np.require(frame.to_numpy(np.float32, na_value=np.nan), requirements="A")
         self.tables.append((f"<{name}>", list(map(str, frame.index)), list(map(str, frame.columns)), values))

@@ -1,9 +1,12 @@
 """Which of a frame's index and columns names its samples."""
 
-from collections.abc import Hashable, Sequence
+import re
+from collections.abc import Hashable, Iterable, Sequence
 
 import pandas as pd
 from pandas.api.types import is_integer_dtype, is_string_dtype
+
+_ID = re.compile(r"(\b|_)((sample|patient|subject|case)(id)?|id|mrn)(\b|_)", re.IGNORECASE)
 
 
 def is_positional(frame: pd.DataFrame) -> bool:
@@ -25,12 +28,44 @@ def shared_name(frames: Sequence[pd.DataFrame]) -> Hashable | None:
     return None
 
 
+def has_ids(frame: pd.DataFrame) -> bool:
+    """Whether a column of a frame with positions names its rows, some of them perhaps twice."""
+
+    def names_rows(place: int, name: Hashable) -> bool:
+        is_labelled = _ID.search(str(name)) is not None
+        if place > 0 and not is_labelled:
+            return False
+        column = frame.iloc[:, place].dropna()
+        is_names = is_string_dtype(column) or (is_labelled and is_integer_dtype(column))
+        return is_names and 2 * column.nunique() > len(frame)
+
+    return is_positional(frame) and any(names_rows(*column) for column in enumerate(frame.columns))
+
+
+def positions(frame: pd.DataFrame) -> set[int] | None:
+    """The positions that are a table's only names. AnnData holds them as text."""
+    if frame.index.name is None and not has_ids(frame) and all(str(name).isdecimal() for name in frame.index):
+        return set(map(int, frame.index))
+    return None
+
+
+def shares_positions(frame: pd.DataFrame, others: set[int]) -> bool:
+    """Whether `others` are the frame's positions, and not the ids in one of its columns."""
+
+    def is_nested(values: Iterable[Hashable]) -> bool:
+        own = set(values)
+        return own <= others or own >= others
+
+    ids = (column for _, column in frame.items() if is_integer_dtype(column) and column.is_unique)
+    return is_nested(frame.index) or not any(map(is_nested, ids))
+
+
 def indexed(frame: pd.DataFrame, name: Hashable) -> pd.DataFrame:
-    if not is_positional(frame):
-        return frame
-    if name not in frame:
+    if is_positional(frame) and name in frame:
+        return frame.set_index(name)
+    if is_positional(frame) and not has_ids(frame):
         raise ValueError(f"the samples are named in {name!r}, which one of the frames lacks")
-    return frame.set_index(name)
+    return frame
 
 
 def _names(frame: pd.DataFrame, name: Hashable) -> pd.Series | None:

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from . import _native
-from ._inputs import Features, File, Genes, Inputs
+from ._inputs import SAMPLE_TABLES, Features, File, Genes, Inputs
 from ._names import indexed, shared_name
 
 _TEXT_COLUMNS = {
@@ -110,13 +110,15 @@ def study(
         outcome = features if isinstance(features, pd.DataFrame) else getattr(features, "obs", None)
     tables = dict(features) if isinstance(features, Mapping) else {"features": features}
     options = {"outcome": outcome, **options}
-    options.update({key: own.to_frame() for key, own in options.items() if isinstance(own, pd.Series)})
-    frames = [value for value in (*options.values(), *tables.values()) if isinstance(value, pd.DataFrame)]
-    if frames and (name := shared_name(frames)) is not None:
-        for values in (tables, options):
-            values.update(
-                {key: indexed(own, name) for key, own in values.items() if isinstance(own, pd.DataFrame)}
-            )
+    frames = {
+        key: pd.DataFrame(own)
+        for key, own in options.items()
+        if key in SAMPLE_TABLES and isinstance(own, pd.DataFrame | pd.Series)
+    }
+    measured = {key: own for key, own in tables.items() if isinstance(own, pd.DataFrame)}
+    if frames and (name := shared_name([*frames.values(), *measured.values()])) is not None:
+        options |= {key: indexed(own, name) for key, own in frames.items()}
+        tables |= {key: indexed(own, name) for key, own in measured.items()}
     shown = False
 
     def show(percent: int) -> None:
