@@ -205,9 +205,9 @@ fn random_lists(measured: &Measured) -> Result<Claim> {
         "Random gene lists do worse than the curated one on every cohort (Table 2)",
         ahead.all(),
         format!(
-            "Averaged over the networks, the curated list is ahead on {ahead} cohorts ({names}), by a mean of {}. \
-             Network by network, it is ahead in {text}.",
-            signed(lead(&cohorts))
+            "Averaged over the networks, the curated list is ahead on {ahead} cohorts ({names}), and the mean \
+             difference is {}. Network by network, it is ahead in {text}.",
+            signed((lead(&cohorts) * 1e4).round() / 1e4)
         ),
     ))
 }
