@@ -64,7 +64,7 @@ pub(crate) struct Evidence {
     commas: usize,
     /// A cell such as `1,234`.
     unsure_comma: Option<String>,
-    /// A cell such as `1.234` beside whole numbers, where semicolons hint at decimal commas.
+    /// A cell such as `1.234` beside whole numbers in the hundreds, or of any size where semicolons hint at decimal commas.
     unsure_point: Option<String>,
 }
 
@@ -74,7 +74,8 @@ impl Evidence {
         for cell in cells {
             let cell = cell.as_ref();
             if !cell.contains([',', '.']) {
-                whole_numbers |= semicolons && cell.parse::<u16>().is_ok();
+                whole_numbers |=
+                    cell.parse::<u16>().is_ok_and(|number| semicolons || (100..1000).contains(&number));
             } else if !self.is_ample() {
                 match (Style::POINT.parse(cell), Style::COMMA.parse(cell)) {
                     (Some(_), None) => self.points += 1,

@@ -140,6 +140,7 @@ fn faults_are_named_with_their_place() {
         (FEATURES.replace("P2", "P1").into(), "the sample \"P1\" appears more than once"),
         (FEATURES.replace("\nP", "\nQ").into(), "no sample is shared with"),
         ("sample;A\nP1;1,234\nP2;2\n".into(), "could have a decimal mark or a thousands separator"),
+        ("sample\tA\nP1\t2.070\nP2\t970\n".into(), "could have a decimal mark or a thousands separator"),
         ("gene,P1,P2\n,1,2\n,3,4\n".into(), "no feature has a name"),
         ("P1,0.5,1.5\nP2,2.5,3.5\n".into(), "add a header row"),
         ("sample,A\n".into(), "a header but no row"),
